@@ -1,0 +1,1 @@
+"""One module for each use case. Transactions begin and end here."""

@@ -1,0 +1,55 @@
+"""The public Python API. Each method loads its use case when called, so that importing Riverhead is cheap."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from riverhead.app.context import Context
+
+if TYPE_CHECKING:
+    from riverhead.app.ingest import IngestReport
+    from riverhead.app.status import Status
+
+
+class Riverhead:
+    """The use cases of the command line. What is not given comes from the environment and `riverhead.yml`.
+
+    Methods raise `RiverheadError` when they cannot do their job. Warnings go to `on_warning`, or else to
+    standard error.
+    """
+
+    def __init__(
+        self,
+        store: str | os.PathLike[str] | None = None,
+        *,
+        project: str | None = None,
+        env: str | None = None,
+        on_warning: Callable[[str], None] | None = None,
+    ) -> None:
+        location = os.fspath(store) if store else None
+        self._context = Context(location, project, env, warn=on_warning or Context.warn)
+
+    def ingest(self, *paths: str | os.PathLike[str], use_env: bool = True) -> "IngestReport":
+        """Record artifacts. Files that cannot be read are listed in the report's `errors`."""
+        from riverhead.app.ingest import ingest
+
+        return ingest(self._context, [Path(path) for path in paths], use_env=use_env)
+
+    def run(self, command: Sequence[str], *, use_env: bool = True) -> int:
+        """Run dbt and record it. Return its exit status, or minus the signal that ended it."""
+        from riverhead.app.run import run
+
+        return run(self._context, command, use_env=use_env).exit_code
+
+    def status(self) -> "Status":
+        """The latest known state, and what is wrong."""
+        from riverhead.app.status import status
+
+        return status(self._context)
+
+    def sql(self, query: str, *, timeout: float = 60) -> list[dict[str, Any]]:
+        """Run one read-only query on the store."""
+        from riverhead.app.sql import sql
+
+        return sql(self._context, query, timeout).as_objects()

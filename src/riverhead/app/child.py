@@ -1,0 +1,88 @@
+"""A child process that shares our terminal and receives each stop signal once."""
+
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from types import FrameType
+
+_STOP_SIGNALS = [signal.Signals[name] for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_WITNESS_SECONDS = 0.25
+# dbt writes its partial results after one SIGINT, and loses them if a second comes soon after.
+_REPEAT_AFTER_SECONDS = 5
+
+
+class Child:
+    """dbt stays in our process group, so that whatever is sent to the group reaches it as it would without us.
+
+    A signal that was sent to us alone must be passed on, and nothing in a signal says which kind it is.
+    So an idle witness process sits in the group too: if it died, dbt has had the signal.
+    """
+
+    def __init__(self) -> None:
+        self.stopped_by: str | None = None
+        self._process: subprocess.Popen[bytes] | None = None
+        self._witness: subprocess.Popen[bytes] | None = None
+        self._first_signal_at = 0.0
+
+    @contextmanager
+    def handling_signals(self) -> Iterator[None]:
+        """Until this ends, a stop signal goes to the child and does not end this process."""
+        previous = {}
+        if threading.current_thread() is threading.main_thread():
+            for number in _STOP_SIGNALS:
+                if number.name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN:  # leave nohup in force
+                    previous[number] = signal.signal(number, self._on_signal)
+        try:
+            yield
+        finally:
+            for number, handler in previous.items():
+                signal.signal(number, handler)
+
+    def start(self, argv: Sequence[str], environ: Mapping[str, str], folder: Path) -> None:
+        self._process = subprocess.Popen(argv, env=environ, cwd=folder, close_fds=False)
+        if self.stopped_by:
+            self._process.send_signal(signal.SIGINT)
+        with suppress(OSError):
+            self._witness = subprocess.Popen(
+                [sys.executable, "-I", "-S", "-c", "input()"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            )
+
+    def wait(self) -> int:
+        assert self._process
+        exit_code = self._process.wait()
+        witness, self._witness = self._witness, None
+        if witness:
+            witness.kill()
+            witness.communicate()
+        if exit_code < 0 and not self.stopped_by:
+            self.stopped_by = next((s.name for s in signal.Signals if s == -exit_code), f"signal {-exit_code}")
+        return exit_code
+
+    def _on_signal(self, number: int, _: FrameType | None) -> None:
+        if self._process and self._process.returncode is not None:
+            return  # dbt is done, and recording it takes a moment
+        first = self.stopped_by is None
+        if first:
+            self.stopped_by, self._first_signal_at = signal.Signals(number).name, time.monotonic()
+        elif time.monotonic() - self._first_signal_at < _REPEAT_AFTER_SECONDS:
+            return
+        if self._process and not self._reached_the_group():
+            # SIGTERM would end dbt with no results, and leave its query running in the warehouse.
+            self._process.send_signal(signal.SIGINT if first else number)
+
+    def _reached_the_group(self) -> bool:
+        if self._witness is None:
+            return False
+        try:
+            self._witness.wait(_WITNESS_SECONDS)
+        except subprocess.TimeoutExpired:
+            return False
+        return True

@@ -1,0 +1,40 @@
+"""All that a use case takes from the world around it."""
+
+import os
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from riverhead.domain.errors import RiverheadError
+
+_LONGEST_NAME = 200
+
+
+def _now() -> datetime:
+    return datetime.now(UTC)
+
+
+def _print_warning(message: str) -> None:
+    with suppress(OSError):
+        print(f"riverhead: {message}", file=sys.stderr)
+
+
+@dataclass(frozen=True)
+class Context:
+    store: str | None = None
+    project: str | None = None
+    environment: str | None = None
+    warn: Callable[[str], None] = _print_warning
+    folder: Path = field(default_factory=Path.cwd)
+    environ: Mapping[str, str] = field(default_factory=os.environ.copy)
+    clock: Callable[[], datetime] = _now
+
+    def names(self) -> tuple[str | None, str | None]:
+        """The project and the environment, where the user has named them."""
+        names = [(name or "").strip() for name in (self.project, self.environment or self.environ.get("RIVERHEAD_ENV"))]
+        if any(len(name) > _LONGEST_NAME or not name.isprintable() for name in names):
+            raise RiverheadError(f"the name of a project or environment is up to {_LONGEST_NAME} printable characters")
+        return names[0] or None, names[1] or None

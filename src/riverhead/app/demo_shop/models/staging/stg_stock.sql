@@ -1,0 +1,2 @@
+select sku, bags_on_hand
+from {{ source('logistics', 'stock') }}

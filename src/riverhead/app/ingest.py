@@ -1,0 +1,30 @@
+"""Record artifacts that are already on disk."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from riverhead.app.context import Context
+from riverhead.app.pending import caught_up_store
+from riverhead.app.record import Recorded, record
+from riverhead.app.workspace import Workspace
+from riverhead.artifacts.discovery import find_sets
+from riverhead.artifacts.recording import RecordingReader
+
+
+class IngestReport(Struct, frozen=True):
+    recorded: list[Recorded]
+    errors: list[str]
+
+
+def ingest(context: Context, paths: Sequence[Path], *, use_env: bool) -> IngestReport:
+    report = IngestReport([], [])
+    environ = context.environ if use_env else {}
+    reader = RecordingReader(*context.names(), environ, context.environ, context.warn, report.errors.append)
+    workspace = Workspace(context)
+    with caught_up_store(workspace) as store:
+        for artifacts in find_sets(paths, report.errors.append):
+            if recording := reader.read(artifacts):
+                report.recorded.append(record(store, recording, workspace))
+    return report

@@ -1,0 +1,196 @@
+"""Store a recording, whole or not at all."""
+
+from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from riverhead.app.workspace import Workspace
+from riverhead.domain.definitions import NodeState
+from riverhead.domain.findings import CHECK_KIND_OF_TYPE, Check, Finding
+from riverhead.domain.runs import Invocation, Outcome, Recording, Result
+from riverhead.domain.scopes import Scope
+from riverhead.incidents.findings import is_decisive, is_late, next_check, next_finding
+from riverhead.store import checks, invocations, project, scopes, settings
+from riverhead.store.database import Connection, Store
+from riverhead.store.nodes import NodeTable
+
+
+class RecordedInvocation(Struct, frozen=True):
+    invocation_id: str
+    command: str | None
+    results: int
+    new: bool
+
+
+class Recorded(Struct, frozen=True):
+    project: str
+    environment: str
+    history_only: bool
+    manifest: str | None  # "current", "older" or "history"
+    catalog_tables: int
+    invocations: list[RecordedInvocation]
+
+
+def record(store: Store, recording: Recording, workspace: Workspace, *, save_settings: bool = True) -> Recorded:
+    with store.writing() as db:
+        scope = scopes.enter_scope(db, recording)
+        if save_settings and workspace.settings and not recording.pull_request:
+            settings.save_settings(
+                db, scope.id, workspace.settings.shared(), workspace.actor, workspace.context.clock()
+            )
+        recorder = _Recorder(db, scope, recording)
+        recorded = recorder.record()
+    for warning in recorder.warnings:
+        workspace.context.warn(warning)
+    return recorded
+
+
+class _Recorder:
+    def __init__(self, db: Connection, scope: Scope, recording: Recording) -> None:
+        self._db, self._scope, self._recording = db, scope, recording
+        self._nodes = NodeTable(db, scope.id)
+        self._listed_at: datetime | None = scope.manifest_at
+        self.warnings: list[str] = []
+
+    def record(self) -> Recorded:
+        recording = self._recording
+        manifest = self._record_manifest()
+        if not recording.pull_request:
+            project.save_catalog(self._db, self._scope.id, recording.catalog)
+        return Recorded(
+            self._scope.project,
+            self._scope.environment,
+            history_only=recording.pull_request,
+            manifest=manifest,
+            catalog_tables=len(recording.catalog),
+            invocations=[self._record_invocation(invocation) for invocation in recording.invocations],
+        )
+
+    def _record_manifest(self) -> str | None:
+        manifest = self._recording.manifest
+        if manifest is None:
+            return None
+        # The same artifacts may be loaded again without the variables that marked them as a pull request's.
+        known = invocations.find_invocation(self._db, manifest.invocation_id or "")
+        if self._recording.pull_request or (known and known.pull_request):
+            return "history"
+        if self._listed_at and manifest.generated_at < self._listed_at:
+            return "older"
+        if manifest.generated_at == self._listed_at and known:
+            return "current"
+        project.apply_manifest(self._db, self._scope.id, self._nodes, manifest)
+        checks.follow_subjects(self._db, self._nodes.save())
+        checks.end_removed_findings(self._db, self._scope.id, manifest.generated_at)
+        scopes.note_manifest(self._db, self._scope, manifest)
+        self._listed_at = manifest.generated_at
+        return "current"
+
+    def _record_invocation(self, invocation: Invocation) -> RecordedInvocation:
+        db, scope, first_id = self._db, self._scope, invocation.invocation_id
+        known = invocations.find_invocation(db, first_id)
+        if known and self._conflicts(invocation, known.digests, known.scope_id):
+            invocation = replace(invocation, invocation_id=f"{first_id}~{(invocation.digest or '')[:8]}")
+            self.warnings.append(
+                f"invocation {first_id} is already stored with other content; "
+                f"this one is kept beside it as {invocation.invocation_id}"
+            )
+            known = invocations.find_invocation(db, invocation.invocation_id)
+
+        new = known is None or (invocation.artifact is not None and invocation.artifact not in known.digests)
+        if new:
+            job_id = invocations.save_job(db, scope, invocation)
+            if known:
+                key = invocations.add_artifact(db, known, invocation)
+            else:
+                key = invocations.save_invocation(
+                    db, scope.id, job_id, invocation, pull_request=self._recording.pull_request
+                )
+            self._record_results(key, job_id, invocation, judge_job=known is None)
+        elif known and known.scope_id != scope.id:
+            self.warnings.append(
+                f"invocation {first_id} stays where it was first recorded, in {known.project}/{known.environment}"
+            )
+        return RecordedInvocation(invocation.invocation_id, invocation.request.command, len(invocation.results), new)
+
+    def _conflicts(self, invocation: Invocation, digests: dict[str, str], scope_id: int) -> bool:
+        if invocation.artifact in digests:
+            return digests[invocation.artifact] != invocation.digest
+        return invocation.artifact is not None and scope_id != self._scope.id
+
+    def _record_results(self, invocation_key: int, job_id: int, invocation: Invocation, *, judge_job: bool) -> None:
+        db, scope_id, history_only = self._db, self._scope.id, self._recording.pull_request
+        definition_keys, compiled_keys = project.admit_results(
+            db,
+            scope_id,
+            self._nodes,
+            invocation.results,
+            self._recording.manifest,
+            listed_at=self._listed_at,
+            pull_request=history_only,
+        )
+        self._nodes.save()
+        pairs = [(result, node) for result in invocation.results if (node := self._nodes.find(result.unique_id))]
+        asked = {node.id: node for _, node in pairs if node.type in CHECK_KIND_OF_TYPE and not history_only}
+        check_of = checks.checks_of_nodes(db, scope_id, asked.values(), job_id)
+        active = checks.active_findings(db, scope_id)
+
+        linked, judged = [], {}
+        for result, node in pairs:
+            check = check_of.get(node.id)
+            definition_id = definition_keys.get(result.unique_id, node.definition_id)
+            compiled_id = compiled_keys.get(result.compiled_code)
+            linked.append(
+                (result, invocations.ResultLinks(check.id if check else None, node.id, definition_id, compiled_id))
+            )
+            if check and node.state in (NodeState.LIVE, NodeState.UNLISTED):
+                judged[check.id] = check, result
+        if judge_job and not history_only:
+            check = checks.check_of_job(db, scope_id, job_id)
+            if job_result := self._job_result(invocation, active.get(check.id)):
+                linked.append((job_result, invocations.ResultLinks(check.id)))
+                judged[check.id] = check, job_result
+        self._judge(invocation, list(judged.values()), invocations.save_results(db, invocation_key, linked), active)
+
+    def _job_result(self, invocation: Invocation, finding: Finding | None) -> Result | None:
+        """A job passes when an invocation of it completes, whatever became of the nodes."""
+        request = invocation.request
+        if invocation.error:
+            return Result(invocation.job_key, "job", "error", Outcome.ERROR, invocation.finished_at, invocation.error)
+        # A later step that only writes docs is no sign that the build works again.
+        if (
+            finding
+            and not request.executes_nodes
+            and invocations.command_of_result(self._db, finding.last_result_id) != request.command
+        ):
+            return None
+        return Result(invocation.job_key, "job", "success", Outcome.PASS, invocation.finished_at)
+
+    def _judge(
+        self,
+        invocation: Invocation,
+        judged: list[tuple[Check, Result]],
+        result_keys: dict[int, int],
+        active: dict[int, Finding],
+    ) -> None:
+        request = invocation.request
+        moved_checks, moved_findings = [], []
+        for check, result in judged:
+            moved = next_check(check, result, result_keys[check.id], request)
+            moved_checks.append(moved)
+            finding = before = active.get(check.id)
+            if not is_decisive(result, request):
+                continue
+            if not is_late(check, result):
+                finding = next_finding(check.id, before, result, result_keys[check.id], request)
+            elif (
+                before
+                and not before.failed_batches
+                and (first := checks.first_failure_after(self._db, check.id, moved.passed_at))
+            ):
+                # A late result cannot undo a newer one, but it can correct since when the check has failed.
+                finding = replace(before, first_result_id=first[0], started_at=first[1])
+            if finding and finding != before:
+                moved_findings.append(finding)
+        checks.save_checks(self._db, moved_checks)
+        checks.save_findings(self._db, self._scope.id, moved_findings)

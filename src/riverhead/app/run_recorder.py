@@ -1,0 +1,84 @@
+"""The part of `riverhead run` that touches artifacts and the store."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+from riverhead.app.context import Context
+from riverhead.app.pending import PendingRun, caught_up_store
+from riverhead.app.record import Recorded, record
+from riverhead.app.status import ScopeStatus, scope_status
+from riverhead.app.workspace import Workspace, state_folder
+from riverhead.artifacts.command_line import DbtCommand
+from riverhead.artifacts.log import RunLog
+from riverhead.artifacts.observed_run import ObservedRun
+from riverhead.artifacts.recording import RecordingReader
+from riverhead.artifacts.trigger import on_throwaway_runner
+from riverhead.domain.errors import RiverheadError
+from riverhead.domain.runs import Recording
+from riverhead.store.scopes import list_scopes
+
+# After this long the run is left on disk, so that a busy store does not hold up the job.
+_PATIENCE_SECONDS = 20
+_KILLED = "`riverhead run` was killed before it could record how dbt ended"
+_WILL_NOT_LAST = (
+    "created a new SQLite store on a CI runner, so this history will not last beyond the job. "
+    'See "Keeping history on CI runners" in docs/store.md'
+)
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    recorded: Recorded
+    status: ScopeStatus
+
+
+class RunRecorder:
+    """Created while dbt runs, when whatever can be prepared is prepared."""
+
+    def __init__(
+        self, context: Context, command: DbtCommand, log: RunLog, token: str, started_at: datetime, *, use_env: bool
+    ) -> None:
+        self._context, self._command = context, command
+        environ = context.environ if use_env else {}
+        reader = RecordingReader(*context.names(), environ, context.environ, context.warn, context.warn)
+        self._run = ObservedRun(command, log, reader, token, started_at)
+        self._pending = PendingRun(state_folder(context), f"{started_at:%Y%m%dT%H%M%S%f}-{token}")
+        self._location: str | None = None
+        self._created_file = False
+        with suppress(RiverheadError):  # reported after dbt has ended, if it is still so
+            workspace = Workspace(context, command.project_folder)
+            self._location = workspace.location
+        with suppress(OSError):
+            self._pending.keep(self._run.without_artifacts(started_at, _KILLED), self._location)
+        if self._location:
+            with suppress(RiverheadError), workspace.open_store(patience=1) as store:
+                self._created_file = store.created and store.location.file is not None
+
+    def finish(self, exit_code: int, stopped_by: str | None) -> RunRecord | None:
+        try:
+            return self._save(self._run.collect(self._context.clock(), exit_code, stopped_by))
+        finally:
+            self._pending.release()
+
+    def never_started(self, problem: str) -> RunRecord | None:
+        return self._save(self._run.without_artifacts(self._context.clock(), problem))
+
+    def _save(self, recording: Recording) -> RunRecord | None:
+        try:
+            workspace = Workspace(self._context, self._command.project_folder)
+            with caught_up_store(workspace, _PATIENCE_SECONDS) as store:
+                recorded = record(store, recording, workspace)
+                self._pending.discard()
+                created_file = self._created_file or (store.created and store.location.file)
+                if created_file and on_throwaway_runner(self._context.environ):
+                    self._context.warn(_WILL_NOT_LAST)
+                with store.reading() as db:
+                    scope = list_scopes(db, recorded.project, recorded.environment)[0]
+                    return RunRecord(recorded, scope_status(db, scope))
+        except RiverheadError as error:
+            self._context.warn(str(error))
+            self._pending.keep(recording, self._location)
+            self._pending.release()
+            self._context.warn(f"kept this run in {self._pending.file.parent}; the next command here loads it")
+            return None

@@ -1,0 +1,64 @@
+"""Reading `riverhead.yml`."""
+
+import difflib
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import yaml
+from msgspec import Struct
+
+from riverhead.domain.errors import RiverheadError
+from riverhead.domain.settings import Settings
+
+FILE_NAME = "riverhead.yml"
+MAX_BYTES = 1024**2
+
+
+def read_settings(path: Path) -> Settings:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ValueError("larger than the limit of 1 MiB")
+        written = yaml.load(path.read_bytes(), _Loader)
+        return msgspec.convert(_known_keys(written, Settings, ""), Settings, strict=False)
+    except yaml.MarkedYAMLError as error:
+        # The error's own text quotes the line, which may hold a password.
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise RiverheadError(f"{path}: {line}{error.problem}") from None
+    except (OSError, ValueError, RecursionError, yaml.YAMLError, msgspec.ValidationError) as error:
+        cause = str(error).partition("\n")[0].replace("`$.", "`")
+        raise RiverheadError(f"{path}: {cause}") from None
+
+
+class _Loader(yaml.SafeLoader):
+    """PyYAML lets the last of two equal keys win without a word."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if (name := str(key.value).lower()) in seen:
+                raise yaml.MarkedYAMLError(problem=f"'{key.value}' is set twice", problem_mark=key.start_mark)
+            seen.add(name)
+        return super().construct_mapping(node, deep)
+
+
+def _known_keys(written: object, shape: Any, prefix: str) -> object:
+    """Take keys in any letter case, drop empty values, and refuse a key that is not a setting."""
+    if written is None:
+        return {}
+    if not (isinstance(written, dict) and isinstance(shape, type) and issubclass(shape, Struct)):
+        return written
+    shapes = {field.name: field.type for field in msgspec.structs.fields(shape)}
+    known = {}
+    for key, value in written.items():
+        name = str(key).lower()
+        if name not in shapes:
+            raise ValueError(f"unknown setting '{prefix}{key}'; the nearest known one is '{_nearest(prefix + name)}'")
+        if value is not None:
+            known[name] = _known_keys(value, shapes[name], f"{prefix}{name}.")
+    return known
+
+
+def _nearest(key: str) -> str:
+    known = [*Settings.__struct_fields__, *Settings().shared()]
+    return difflib.get_close_matches(key, known, n=1, cutoff=0)[0]

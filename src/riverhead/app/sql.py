@@ -1,0 +1,33 @@
+"""Run a user's query on the store."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from riverhead.app.context import Context
+from riverhead.app.reading import open_scopes
+from riverhead.domain.errors import RiverheadError
+from riverhead.store.user_sql import run_query
+
+_LONGEST_TIMEOUT_SECONDS = 86_400
+
+
+@dataclass(frozen=True)
+class Answer:
+    columns: list[str]
+    rows: list[list[Any]]
+
+    def as_objects(self) -> list[dict[str, Any]]:
+        if repeated := [name for name, count in Counter(self.columns).items() if count > 1]:
+            raise RiverheadError(f"the query has more than one column named {repeated[0]}; rename one with AS")
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
+
+def sql(context: Context, query: str, timeout: float) -> Answer:
+    if not query.strip():
+        raise RiverheadError("the query is empty; try: select * from dbt_run_results")
+    if not 0 < timeout <= _LONGEST_TIMEOUT_SECONDS:
+        raise RiverheadError(f"the timeout must be above 0 and at most {_LONGEST_TIMEOUT_SECONDS} seconds")
+    with open_scopes(context) as (store, scopes):
+        only = scopes if any(context.names()) else None
+        return Answer(*run_query(store, query, timeout, only))

@@ -1,0 +1,60 @@
+"""Where a command finds its settings and its store."""
+
+import getpass
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from riverhead.app.context import Context
+from riverhead.app.settings_file import FILE_NAME, read_settings
+from riverhead.artifacts.command_line import find_project_folder
+from riverhead.domain.settings import Settings
+from riverhead.store.database import PATIENCE_SECONDS, Store
+
+
+def state_folder(context: Context) -> Path:
+    """`.riverhead` is in the current folder, or at the top of the dbt project that this folder is part of."""
+    here = context.folder
+    return (here if (here / FILE_NAME).is_file() else find_project_folder(here) or here) / ".riverhead"
+
+
+def make_state_folder(folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    if not (ignore := folder / ".gitignore").exists():
+        ignore.write_text("*\n", encoding="utf-8")
+
+
+class Workspace:
+    def __init__(self, context: Context, project_folder: Path | None = None) -> None:
+        self.context = context
+        self.state_folder = state_folder(context)
+        stated = context.environ.get("DBT_ENGINE_PROJECT_DIR") or context.environ.get("DBT_PROJECT_DIR")
+        folders = (project_folder, context.folder / stated if stated else None, self.state_folder.parent)
+        self.settings_file = next((f / FILE_NAME for f in folders if f and (f / FILE_NAME).is_file()), None)
+        self.settings: Settings | None = read_settings(self.settings_file) if self.settings_file else None
+
+    @property
+    def location(self) -> str:
+        if given := self.context.store or self.context.environ.get("RIVERHEAD_STORE"):
+            return _resolved(given, self.context.folder)
+        if self.settings_file and self.settings and self.settings.store:
+            return _resolved(self.settings.store, self.settings_file.parent)
+        return str(self.state_folder / "store.db")
+
+    @property
+    def actor(self) -> str:
+        try:
+            return self.context.environ.get("RIVERHEAD_USER") or getpass.getuser()
+        except (KeyError, OSError):  # a container's user may have no name
+            return "unknown"
+
+    @contextmanager
+    def open_store(self, patience: float = PATIENCE_SECONDS) -> Iterator[Store]:
+        with closing(Store(self.location, patience)) as store:
+            if store.created and store.location.file and store.location.file.parent == self.state_folder:
+                make_state_folder(self.state_folder)
+            yield store
+
+
+def _resolved(location: str, folder: Path) -> str:
+    return location if "://" in location else str(folder / Path(location).expanduser())

@@ -1,0 +1,1 @@
+"""dbt's files, command line and environment, read into domain types."""

@@ -1,0 +1,141 @@
+"""An artifact's bytes: limits, JSON, and the header that says what it is."""
+
+import gzip
+import json
+import re
+import zlib
+from datetime import datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from riverhead.artifacts.values import parse_time
+from riverhead.domain.errors import ArtifactError
+
+MAX_BYTES = 1024**3
+MAX_NESTING = 100
+MAX_ID_LENGTH = 200
+
+T = TypeVar("T")
+
+_KINDS = {
+    "manifest": "manifest",
+    "run-results": "run_results",
+    "sources": "sources",
+    "freshness": "sources",
+    "catalog": "catalog",
+}
+_SCHEMA_URL = re.compile(r"/dbt/([a-z-]+)/v\d+")
+_NUL_ESCAPE = re.compile(rb"(\\\\)|\\u0000")
+_BRACKETS = bytes.maketrans(b"[]{}", b"()()")
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
+_TOO_DEEP = f"its JSON is nested more than {MAX_NESTING} levels deep"
+
+
+class _Metadata(Struct):
+    dbt_schema_version: str | None = None
+    dbt_version: str | None = None
+    generated_at: str | None = None
+    invocation_id: str | None = None
+    invocation_started_at: str | None = None
+    env: dict[str, Any] | None = None
+    project_name: str | None = None
+    project_id: str | None = None
+    adapter_type: str | None = None
+
+
+class _Envelope(Struct):
+    metadata: _Metadata | None = None
+
+
+class Artifact(Struct, frozen=True):
+    """A file whose header has been read. The body stays on disk until `load`."""
+
+    path: Path
+    kind: str
+    generated_at: datetime
+    metadata: _Metadata
+
+    @property
+    def invocation_id(self) -> str | None:
+        return self.metadata.invocation_id or None
+
+    def load(self, shape: type[T]) -> T:
+        data = _read(self.path)
+        if _too_deep(data):
+            raise _refusal(self.path, _TOO_DEEP)
+        return _decode(self.path, data, shape, f"not a valid dbt {self.kind} file")
+
+
+def open_artifact(path: Path) -> Artifact:
+    metadata = _decode(path, _read(path), _Envelope, "not a dbt artifact").metadata
+    if metadata is None or not metadata.dbt_schema_version:
+        raise _refusal(path, "not an artifact of dbt 0.19 or later: it has no metadata.dbt_schema_version")
+    schema = _SCHEMA_URL.search(metadata.dbt_schema_version)
+    if schema is None or schema[1] not in _KINDS:
+        raise _refusal(path, "not a manifest, run results, source freshness or catalog file")
+    generated_at = parse_time(metadata.generated_at)
+    if generated_at is None:
+        raise _refusal(path, "metadata.generated_at is not an ISO 8601 time")
+    if max(len(metadata.invocation_id or ""), len(metadata.project_name or "")) > MAX_ID_LENGTH:
+        raise _refusal(path, f"its invocation id or project name is over {MAX_ID_LENGTH} characters long")
+    return Artifact(path, _KINDS[schema[1]], generated_at, metadata)
+
+
+def _refusal(path: Path, cause: str) -> ArtifactError:
+    return ArtifactError(f"{path}: {cause}")
+
+
+def _read(path: Path) -> bytes:
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+            # Seeking unpacks without keeping anything, so a huge file is refused in constant memory.
+            stream.seek(MAX_BYTES)
+            if stream.read(1):
+                raise _refusal(path, f"larger than the limit of {MAX_BYTES // 1024**2} MiB, unpacked")
+            stream.seek(0)
+            data = stream.read()
+    except EOFError:
+        raise _refusal(path, "the gzip file is truncated") from None
+    except (gzip.BadGzipFile, zlib.error) as error:
+        raise _refusal(path, f"not a valid gzip file: {error}") from None
+    except OSError as error:
+        raise _refusal(path, error.strerror or str(error)) from None
+    if not data or data.isspace():
+        raise _refusal(path, "the file is empty")
+    return data
+
+
+def _decode(path: Path, data: bytes, shape: type[T], mismatch: str) -> T:
+    try:
+        try:
+            return msgspec.json.decode(_without_nul(data), type=shape)
+        except msgspec.ValidationError:
+            raise
+        except (msgspec.DecodeError, UnicodeError):
+            # dbt writes bare NaN and Infinity, which only the slower parser takes.
+            standard = json.dumps(json.loads(data, parse_constant=str), ensure_ascii=False)
+            return msgspec.json.decode(_without_nul(standard.encode(errors="replace")), type=shape)
+    except msgspec.ValidationError as error:
+        raise _refusal(path, f"{mismatch}: {error}") from None
+    except RecursionError:
+        raise _refusal(path, _TOO_DEEP) from None
+    except ValueError as error:
+        raise _refusal(path, f"truncated or not JSON: {error}") from None
+
+
+def _without_nul(data: bytes) -> bytes:
+    """Postgres cannot store NUL in text."""
+    if rb"\u0000" not in data:
+        return data
+    return _NUL_ESCAPE.sub(lambda match: match[1] or rb"\ufffd", data)
+
+
+def _too_deep(data: bytes) -> bool:
+    skeleton = data.replace(rb"\\", b"").replace(rb"\"", b"").translate(_BRACKETS, _NOT_STRUCTURE)
+    brackets = re.sub(rb'"[^"]*"', b"", skeleton.replace(b'""', b""))
+    for _ in range(MAX_NESTING):
+        brackets = brackets.replace(b"()", b"")
+    return b"()" in brackets

@@ -1,0 +1,68 @@
+"""What one run added to dbt's log. It explains failures that leave no artifact, and is never a source of passes."""
+
+import json
+import re
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+_MOST_BYTES = 16 * 1024**2
+_HEAD_BYTES = 1024**2
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+# The `debug` format has a level and a thread after the time; `text` has neither.
+_ENTRY = re.compile(r"^\d\d:\d\d:\d\d(?:\.\d+)? +(?:\[(\w+) *\](?: \[[^\n]{0,40}?\])?: ?)?", re.MULTILINE)
+_TARGET = re.compile(r"Concurrency: \d+ threads \(target='([^'\n]+)'\)")
+_FRESHNESS_START = re.compile(r"(?:START|ERROR) freshness of (.+?) \.*\s*\[(?:RUN|ERROR)")
+_ERROR_WORDS = re.compile(r"^\s*(Encountered an error|\w+ Error\b)")
+
+
+class RunLog:
+    """Create it before dbt starts, and read it after dbt has ended."""
+
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        self._inode, self._offset = 0, 0
+        with suppress(OSError):
+            before = file.stat()
+            self._inode, self._offset = before.st_ino, before.st_size
+
+    def target_name(self) -> str | None:
+        found = _TARGET.search(self._text(head=True))
+        return found[1] if found else None
+
+    def errors(self) -> list[str]:
+        found = (text for level, text in self._entries if level == "error" or (not level and _ERROR_WORDS.match(text)))
+        return [text.strip().removeprefix("Encountered an error:").strip() for text in found if text.strip()]
+
+    def sources_started(self) -> set[str]:
+        """As `source_name.table`."""
+        return {found[1] for _, text in self._entries if (found := _FRESHNESS_START.search(text))}
+
+    def error_in(self, node_type: str, name: str) -> str | None:
+        mention = f"Error in {node_type} {name} ("
+        return next((text.strip() for _, text in reversed(self._entries) if mention in text), None)
+
+    @cached_property
+    def _entries(self) -> list[tuple[str | None, str]]:
+        text = self._text(head=False)
+        entries: list[tuple[str | None, str]] = []
+        for line in re.findall(r'^\{"data".*', text, re.MULTILINE):
+            with suppress(ValueError, KeyError, TypeError):
+                info = json.loads(line)["info"]
+                entries.append((info["level"], _COLOUR.sub("", info["msg"])))
+        _, *parts = _ENTRY.split(text)
+        return entries or list(zip(parts[::2], parts[1::2], strict=True))
+
+    def _text(self, *, head: bool) -> str:
+        """The start or the end of what this run wrote. dbt may have rotated the file meanwhile."""
+        with suppress(OSError):
+            files = [self._file, *sorted(self._file.parent.glob(f"{self._file.name}.*"))]
+            began_in = next((file for file in files if file.stat().st_ino == self._inode), None)
+            file = began_in if head and began_in else self._file
+            size = file.stat().st_size
+            start = self._offset if file == began_in and size >= self._offset else 0
+            with file.open("rb") as stream:
+                stream.seek(start if head else max(start, size - _MOST_BYTES))
+                data = stream.read(_HEAD_BYTES if head else _MOST_BYTES)
+            return _COLOUR.sub("", data.decode(errors="replace"))
+        return ""

@@ -1,0 +1,89 @@
+"""manifest.json -> the project's nodes."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from riverhead.artifacts.files import Artifact
+from riverhead.artifacts.manifest_format import RawManifest, RawNode
+from riverhead.artifacts.node_fields import define
+from riverhead.artifacts.secrets import Secrets
+from riverhead.artifacts.tested_nodes import with_test_fields
+from riverhead.domain.definitions import TEST_TYPES, Definition, Manifest, Node
+from riverhead.domain.digests import digest
+
+# Groups come first and tests last, since each takes owners from what came before.
+_ORDER = {"group": 0, **dict.fromkeys(TEST_TYPES, 2)}
+_NOT_TRACKED = frozenset({"operation", "analysis", "sql_operation", "rpc"})
+# Their macros change only with dbt's own version. An adapter may build on another's.
+_DBT_PACKAGES = frozenset({"dbt", "dbt_postgres", "dbt_spark"})
+
+
+def read_manifest(artifact: Artifact, secrets: Secrets) -> Manifest:
+    raw = artifact.load(RawManifest)
+    metadata = artifact.metadata
+    internal = _DBT_PACKAGES | {f"dbt_{metadata.adapter_type}"}
+    definitions: dict[str, Definition] = {}
+    nodes: dict[str, Node] = {}
+    for unique_id, node_type, node, enabled in sorted(_entries(raw), key=lambda e: _ORDER.get(e[1], 1)):
+        if unique_id in nodes or node_type in _NOT_TRACKED:
+            continue
+        if node_type == "macro" and node.package_name in internal:
+            continue
+        definition = define(unique_id, node_type, node, definitions, secrets)
+        if node_type in TEST_TYPES:
+            definition = with_test_fields(definition, node, definitions, secrets)
+        definitions[unique_id] = definition
+        nodes[unique_id] = Node(
+            definition,
+            digest(definition),
+            enabled=enabled and (node.config or {}).get("enabled") is not False,
+            compiled_code=secrets.mask(node.compiled_code or node.compiled_sql or None),
+            macros=tuple(sorted(set(node.depends_on.macros or ()))) if node.depends_on else (),
+        )
+    packages = [d.package for d in definitions.values() if d.package and d.type != "macro"]
+    return Manifest(
+        project=metadata.project_name or _package_with_id(metadata.project_id, packages) or commonest(packages),
+        invocation_id=artifact.invocation_id,
+        generated_at=artifact.generated_at,
+        dbt_version=metadata.dbt_version,
+        adapter=metadata.adapter_type,
+        nodes=nodes,
+    )
+
+
+def commonest(packages: Iterable[str]) -> str | None:
+    counts = Counter(packages)
+    return max(sorted(counts), key=counts.__getitem__, default=None)
+
+
+def _package_with_id(project_id: str | None, packages: Iterable[str]) -> str | None:
+    for package in set(packages):
+        if hashlib.md5(package.encode(), usedforsecurity=False).hexdigest() == project_id:
+            return package
+    return None
+
+
+def _entries(raw: RawManifest) -> Iterator[tuple[str, str, RawNode, bool]]:
+    sections = {
+        "model": raw.nodes,
+        "source": raw.sources,
+        "exposure": raw.exposures,
+        "metric": raw.metrics,
+        "group": raw.groups,
+        "unit_test": raw.unit_tests,
+        "semantic_model": raw.semantic_models,
+        "saved_query": raw.saved_queries,
+        "function": raw.functions,
+        "macro": raw.macros,
+    }
+    for usual_type, section in sections.items():
+        for unique_id, node in (section or {}).items():
+            prefix, dot, _ = unique_id.partition(".")
+            yield unique_id, node.resource_type or (prefix if dot else usual_type), node, True
+    disabled = raw.disabled or []
+    if isinstance(disabled, dict):
+        disabled = [node for versions in disabled.values() for node in versions]
+    for node in disabled:
+        if node.unique_id and node.resource_type:
+            yield node.unique_id, node.resource_type, node, False

@@ -1,0 +1,145 @@
+"""One entry of a manifest -> its definition."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from riverhead.artifacts.manifest_format import RawColumn, RawNode
+from riverhead.artifacts.secrets import Secrets
+from riverhead.artifacts.values import as_dict, as_list, as_text, threshold
+from riverhead.domain.definitions import Column, Definition, name_in_id
+
+# These have fields of their own, or say nothing of what the node does.
+_NOT_CONFIG = frozenset({"tags", "meta", "enabled", "docs", "group"})
+
+
+def define(
+    unique_id: str, node_type: str, node: RawNode, earlier: Mapping[str, Definition], secrets: Secrets
+) -> Definition:
+    config = secrets.mask(node.config or {})
+    meta = secrets.mask(as_dict(node.meta) | as_dict(node.source_meta) | as_dict(config.get("meta")))
+    name = node.name or name_in_id(unique_id)
+    group_name = node.group or as_text(config.get("group"))
+    owners = _owners(meta.get("owner") or config.get("owner") or node.owner)
+    if not owners and (group := earlier.get(f"group.{node.package_name}.{group_name}")):
+        owners = group.owners
+    fields: dict[str, Any] = {
+        "code": node.raw_code or node.raw_sql or node.macro_sql or None,
+        **_SPECIFIC_FIELDS.get(node_type, _built_fields)(node, config),
+    }
+    return Definition(
+        unique_id=unique_id,
+        type=node_type,
+        name=name,
+        package=node.package_name or None,
+        path=_posix(node.path),
+        original_path=_posix(node.original_file_path),
+        patch_path=_posix(node.patch_path),
+        description=secrets.mask(node.description or None),
+        label=node.label or None,
+        tags=_tags(config.get("tags"), node.tags, meta.get("tags")),
+        meta=meta,
+        owners=owners if node_type == "source" else tuple(sorted(owners)),
+        group_name=group_name,
+        parents=tuple(sorted(set(node.depends_on.nodes or ()))) if node.depends_on else (),
+        config={k: v for k, v in config.items() if k not in _NOT_CONFIG and v not in (None, "", [], {})},
+        checksum=as_text(node.checksum.get("checksum") if isinstance(node.checksum, dict) else node.checksum),
+        columns=tuple(_column(key, column, secrets) for key, column in (node.columns or {}).items()),
+        database=node.database or None,
+        schema=node.schema or None,
+        table_name=node.identifier or node.alias or name,
+        **fields | {"code": secrets.mask(fields["code"])},
+    )
+
+
+def _built_fields(node: RawNode, config: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "alias": node.alias or None,
+        "language": node.language or None,
+        # A test has a relation only in runs that store failures.
+        "relation_name": None if node.resource_type == "test" else node.relation_name or None,
+        "materialization": as_text(config.get("materialized")),
+        "unique_key": as_text(config.get("unique_key")),
+        "incremental_strategy": as_text(config.get("incremental_strategy")),
+        "access": node.access or None,
+        "version": as_text(node.version),
+        "deprecation_date": node.deprecation_date or None,
+    }
+
+
+def _source_fields(node: RawNode, config: dict[str, Any]) -> dict[str, Any]:
+    freshness = as_dict(node.freshness or config.get("freshness"))
+    return {
+        "relation_name": node.relation_name or None,
+        "source_name": node.source_name or None,
+        "source_description": node.source_description or None,
+        "loaded_at_field": node.loaded_at_field or as_text(config.get("loaded_at_field")),
+        "warn_after": threshold(freshness.get("warn_after")),
+        "error_after": threshold(freshness.get("error_after")),
+        "freshness_filter": as_text(freshness.get("filter")),
+    }
+
+
+def _owned_fields(node: RawNode, config: dict[str, Any]) -> dict[str, Any]:
+    owner = as_dict(node.owner)
+    return {
+        "subtype": node.type or None,
+        "maturity": node.maturity or None,
+        "url": node.url or None,
+        "owner_name": as_text(owner.get("name")),
+        "owner_email": ", ".join(_owners(owner.get("email"))) or None,
+    }
+
+
+def _metric_fields(node: RawNode, config: dict[str, Any]) -> dict[str, Any]:
+    parameters = as_dict(node.type_params)
+    measure = parameters.get("measure")
+    measure_name = measure.get("name") if isinstance(measure, dict) else measure
+    return {
+        "subtype": node.calculation_method or node.type or None,
+        "code": as_text(node.sql or node.expression or parameters.get("expr") or measure_name),
+        "metric_model": as_text(node.model),
+        "metric_time_column": node.timestamp
+        or as_text(as_dict(parameters.get("metric_aggregation_params")).get("agg_time_dimension")),
+        "metric_filters": as_list(node.filters or as_dict(node.filter).get("where_filters")),
+        "metric_grains": as_list(node.time_grains or node.time_granularity),
+        "metric_dimensions": as_list(node.dimensions),
+    }
+
+
+_SPECIFIC_FIELDS = {
+    "source": _source_fields,
+    "exposure": _owned_fields,
+    "group": _owned_fields,
+    "metric": _metric_fields,
+}
+
+
+def _column(key: str, column: RawColumn, secrets: Secrets) -> Column:
+    config = column.config or {}
+    meta = secrets.mask(as_dict(column.meta) | as_dict(config.get("meta")))
+    return Column(
+        name=column.name or key,
+        data_type=column.data_type or None,
+        description=secrets.mask(column.description or None),
+        tags=_tags(config.get("tags"), column.tags, meta.get("tags")),
+        meta=meta,
+        quoted=bool(column.quote),
+    )
+
+
+def _tags(*written: object) -> tuple[str, ...]:
+    return tuple(sorted({str(tag) for tags in written if tags for tag in as_list(tags)}))
+
+
+def _owners(written: object) -> tuple[str, ...]:
+    """Owners come as a name, names between commas, an object with a name and an email, or a list of those."""
+    if isinstance(written, dict):
+        return _owners(written.get("email") or written.get("name"))
+    if isinstance(written, list):
+        return tuple(dict.fromkeys(owner for entry in written for owner in _owners(entry)))
+    names = (name.strip() for name in str(written or "").split(","))
+    return tuple(dict.fromkeys(filter(None, names)))
+
+
+def _posix(path: str | None) -> str | None:
+    return path.replace("\\", "/") if path else None

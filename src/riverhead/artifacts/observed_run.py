@@ -1,0 +1,145 @@
+"""A dbt process that we started -> a recording, whether or not it left artifacts."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace as with_fields
+from datetime import datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from riverhead.artifacts.command_line import DbtCommand
+from riverhead.artifacts.files import Artifact, open_artifact
+from riverhead.artifacts.log import RunLog
+from riverhead.artifacts.manifest import read_manifest
+from riverhead.artifacts.recording import UNKNOWN_PROJECT, RecordingReader
+from riverhead.artifacts.request import read_request, variables_in
+from riverhead.artifacts.secrets import Secrets
+from riverhead.artifacts.trigger import read_trigger
+from riverhead.domain.definitions import Manifest
+from riverhead.domain.errors import ArtifactError
+from riverhead.domain.runs import MARKER_KEY, Invocation, Outcome, Recording, Result
+
+_FILES = ("manifest.json", "run_results.json", "sources.json", "freshness.json", "catalog.json")
+_CUSTOM_PREFIX = "DBT_ENV_CUSTOM_ENV_"
+
+
+class ObservedRun:
+    def __init__(
+        self, command: DbtCommand, log: RunLog, reader: RecordingReader, token: str, started_at: datetime
+    ) -> None:
+        self._command, self._log, self._token, self._started_at = command, log, token, started_at
+        self._reader = with_fields(reader, known_vars=[command.project_vars, *variables_in(command.args)])
+        self._secrets = Secrets(reader.secret_environ, self._reader.known_vars)
+        self._request = read_request(command.args, reader.environ, self._secrets)
+        self._trigger = read_trigger(command.vars, _custom_variables(reader.environ), reader.environ, self._secrets)
+
+    def without_artifacts(self, finished_at: datetime, error: str | None) -> Recording:
+        invocation = Invocation(self._token, self._started_at, finished_at, self._request, self._trigger, error=error)
+        return Recording(
+            project=self._reader.project or self._command.project_name or UNKNOWN_PROJECT,
+            environment=self._reader.environment,
+            invocations=(invocation,),
+            pull_request=self._trigger.is_pull_request,
+        )
+
+    def collect(self, finished_at: datetime, exit_code: int, stopped_by: str | None) -> Recording:
+        own, stale_manifest = self._sort_files()
+        bare = self.without_artifacts(finished_at, None)
+        recording = self._reader.read(own) or bare
+        manifest = recording.manifest
+        if manifest is None:
+            recording = replace(recording, project=bare.project if self._command.project_name else recording.project)
+            if stale_manifest:
+                recording = self._placed_like(stale_manifest, recording)
+
+        *others, last = recording.invocations or bare.invocations
+        if last.artifact is None and manifest:
+            last = replace(last, invocation_id=manifest.invocation_id or self._token, dbt_version=manifest.dbt_version)
+        last = replace(last, results=tuple(map(self._with_logged_error, last.results)))
+        if exit_code and not stopped_by and last.artifact == "sources" and manifest:
+            last = replace(last, results=(*last.results, *self._failed_freshness_queries(last, manifest)))
+
+        explained = any(r.outcome in (Outcome.FAIL, Outcome.ERROR) for i in (*others, last) for r in i.results)
+        error = last.error
+        if stopped_by:
+            error = f"dbt was stopped by {stopped_by} before it finished"
+        elif exit_code and not error and (not explained or exit_code != 1):
+            error = self._secrets.mask("\n".join(self._log.errors()[-5:]))
+            error = error or f"dbt exited with status {exit_code} and logged no error; see its output"
+        invocations = tuple(
+            replace(self._with_own_knowledge(i), exit_code=exit_code, error=error) for i in (*others, last)
+        )
+        return replace(recording, invocations=invocations, pull_request=self._trigger.is_pull_request)
+
+    def _sort_files(self) -> tuple[list[Artifact], Artifact | None]:
+        """Return the artifacts that this run wrote, and the manifest if it is another run's."""
+        found = list(_open_present(self._command.target_folder, self._started_at, self._reader.refuse))
+        marked = [a for a in found if a.kind != "manifest" and (a.metadata.env or {}).get(MARKER_KEY) == self._token]
+        manifest = next((artifact for artifact in found if artifact.kind == "manifest"), None)
+        if manifest is None:
+            return marked, None
+        # Under partial parsing a manifest keeps an earlier run's `metadata.env`, and with it the marker.
+        if marked:
+            ours = manifest.invocation_id == marked[0].invocation_id
+        else:
+            ours = manifest.generated_at >= self._started_at
+        return ([manifest, *marked], None) if ours else (marked, manifest)
+
+    def _placed_like(self, stale: Artifact, recording: Recording) -> Recording:
+        try:
+            manifest = read_manifest(stale, self._secrets)
+        except ArtifactError:
+            return recording
+        project = manifest.project if recording.project == UNKNOWN_PROJECT else None
+        return replace(recording, project=project or recording.project, likely_places=manifest.places())
+
+    def _with_own_knowledge(self, invocation: Invocation) -> Invocation:
+        """sources.json has no arguments, and no artifact names a target that profiles.yml chose."""
+        request = invocation.request if invocation.artifact == "run_results" else self._request
+        if self._request.command not in (None, "retry"):
+            # The job's identity comes from these, and must not depend on whether dbt lived to repeat them.
+            own = self._request
+            request = replace(request, selected=own.selected, excluded=own.excluded, selector=own.selector)
+        request = replace(
+            request,
+            command_line=request.command_line or self._request.command_line,
+            target_name=request.target_name or self._request.target_name or self._log.target_name(),
+        )
+        return replace(invocation, request=request, trigger=self._trigger)
+
+    def _with_logged_error(self, result: Result) -> Result:
+        """For a failed batch, dbt's result says only `ERROR`."""
+        if not result.failed_batches:
+            return result
+        logged = self._log.error_in("model", result.unique_id.split(".")[-1])
+        return replace(result, message=self._secrets.mask(f"{result.message}\n{logged}")) if logged else result
+
+    def _failed_freshness_queries(self, invocation: Invocation, manifest: Manifest) -> Iterator[Result]:
+        """dbt leaves a source out of sources.json when its query fails."""
+        answered = {result.unique_id for result in invocation.results}
+        started = self._log.sources_started()
+        narrowed = self._request.selected or self._request.excluded or self._request.selector
+        for unique_id, node in manifest.nodes.items():
+            source = node.definition
+            if source.type != "source" or not node.enabled or unique_id in answered:
+                continue
+            has_limit = any(limit and limit["count"] is not None for limit in (source.warn_after, source.error_after))
+            expected = has_limit and source.loaded_at_field and not narrowed
+            if f"{source.source_name}.{source.name}" in started if started else expected:
+                message = self._log.error_in("source", source.name) or "The freshness query failed; see dbt's output."
+                at = invocation.finished_at
+                yield Result(unique_id, "source", "runtime error", Outcome.ERROR, at, self._secrets.mask(message))
+
+
+def _open_present(folder: Path, started_at: datetime, refuse: Callable[[str], None]) -> Iterator[Artifact]:
+    for path in filter(Path.is_file, (folder / name for name in _FILES)):
+        try:
+            yield open_artifact(path)
+        except ArtifactError as error:
+            if path.stat().st_mtime >= started_at.timestamp():
+                refuse(str(error))
+
+
+def _custom_variables(environ: Mapping[str, str]) -> dict[str, str]:
+    """What dbt copies into `metadata.env`."""
+    return {name.removeprefix(_CUSTOM_PREFIX): v for name, v in environ.items() if name.startswith(_CUSTOM_PREFIX)}

@@ -1,0 +1,50 @@
+"""dbt's arguments -> what it was asked to do. Only the keys named here are kept."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import yaml
+
+from riverhead.artifacts.secrets import Secrets
+from riverhead.artifacts.values import as_count, as_dict, as_list, as_text
+from riverhead.domain.runs import Request
+
+_COMMAND_NAMES = {"source": "freshness", "source-freshness": "freshness", "ls": "list", "docs": "generate"}
+_MOST_THREADS = 2**31
+
+
+def read_request(args: Mapping[str, Any], environ: Mapping[str, str], secrets: Secrets) -> Request:
+    command = (as_text(args.get("which") or args.get("command")) or "").lower()
+    threads = as_count(args.get("threads"))
+    return Request(
+        command=secrets.mask(_COMMAND_NAMES.get(command, command) or None),
+        command_line=secrets.mask(as_text(args.get("invocation_command"))),
+        selected=secrets.mask(tuple(map(str, as_list(args.get("select") or args.get("models"))))),
+        excluded=secrets.mask(tuple(map(str, as_list(args.get("exclude"))))),
+        selector=as_text(args.get("selector") or args.get("selector_name")),
+        vars=secrets.mask_vars(parse_vars(args.get("vars"))),
+        full_refresh=args.get("full_refresh") is True,
+        trial=bool(args.get("empty") or args.get("sample")),
+        backfill=bool(args.get("event_time_start") or args.get("event_time_end"))
+        or environ.get("RIVERHEAD_BACKFILL", "").lower() not in ("", "0", "false", "no"),
+        target_name=as_text(args.get("target")),
+        profile_name=as_text(args.get("profile")),
+        threads=threads if threads and 0 < threads < _MOST_THREADS else None,
+    )
+
+
+def variables_in(args: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The mappings that may hold secrets: `--vars`, and the `--args` of `run-operation`."""
+    return [parse_vars(args.get("vars")), parse_vars(args.get("args"))]
+
+
+def parse_vars(written: object) -> dict[str, Any]:
+    """Before dbt 1.5, and on the command line, vars are YAML text."""
+    if not isinstance(written, str):
+        return as_dict(written)
+    try:
+        as_json = json.dumps(yaml.safe_load(written), default=str, skipkeys=True)
+        return as_dict(json.loads(as_json, parse_constant=str))
+    except (yaml.YAMLError, ValueError, RecursionError):
+        return {}

@@ -1,0 +1,183 @@
+"""run_results.json and sources.json -> an invocation and its results."""
+
+from collections.abc import Callable, Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+from msgspec import Struct
+
+from riverhead.artifacts.files import Artifact
+from riverhead.artifacts.request import parse_vars, read_request
+from riverhead.artifacts.secrets import Secrets
+from riverhead.artifacts.trigger import read_trigger
+from riverhead.artifacts.values import as_count, as_dict, as_list, as_number, as_text, parse_time, threshold
+from riverhead.domain.definitions import TEST_TYPES, Manifest
+from riverhead.domain.digests import digest
+from riverhead.domain.findings import CHECK_KIND_OF_TYPE
+from riverhead.domain.runs import Invocation, Outcome, Request, Result, Window
+
+_OUTCOMES = {
+    "success": Outcome.PASS,
+    "pass": Outcome.PASS,
+    "no-op": Outcome.PASS,
+    "reused": Outcome.PASS,
+    "warn": Outcome.WARN,
+    "fail": Outcome.FAIL,
+    "error": Outcome.ERROR,
+    "runtime error": Outcome.ERROR,
+    "partial success": Outcome.ERROR,
+    "skipped": Outcome.SKIPPED,
+}
+# dbt v2 spells statuses in other ways: `Pass`, `RuntimeError`, `no_op`.
+_SPELLINGS = {status.replace(" ", "").replace("-", ""): status for status in _OUTCOMES}
+_HOOK_TYPES = frozenset({"operation", "macro"})
+_LONGEST_RUN_SECONDS = 366 * 86_400
+
+
+class _RawTiming(Struct, gc=False):
+    name: str | None = None
+    started_at: str | None = None
+    completed_at: str | None = None
+
+
+class _RawResult(Struct, gc=False):
+    unique_id: str | None = None
+    status: Any = None
+    message: Any = None
+    failures: Any = None
+    execution_time: Any = None
+    timing: list[_RawTiming] | None = None
+    thread_id: Any = None
+    adapter_response: Any = None
+    compiled_code: str | None = None
+    relation_name: str | None = None
+    batch_results: Any = None
+    error: Any = None
+    max_loaded_at: Any = None
+    snapshotted_at: Any = None
+    max_loaded_at_time_ago_in_s: Any = None
+    criteria: Any = None
+
+
+class RawResults(Struct):
+    results: list[_RawResult]
+    args: dict[str, Any] | None = None
+    elapsed_time: Any = None
+
+
+def read_invocation(
+    artifact: Artifact,
+    raw: RawResults,
+    manifest: Manifest | None,
+    environ: Mapping[str, str],
+    secrets: Secrets,
+    warn: Callable[[str], None],
+) -> Invocation:
+    args = {"which": "freshness", **(raw.args or {})} if artifact.kind == "sources" else raw.args or {}
+    request = read_request(args, environ, secrets)
+    finished_at = artifact.generated_at
+    elapsed = timedelta(seconds=min(max(as_number(raw.elapsed_time) or 0, 0), _LONGEST_RUN_SECONDS))
+    started_at = min(parse_time(artifact.metadata.invocation_started_at) or finished_at - elapsed, finished_at)
+
+    reader = _ResultReader(artifact, request, manifest, secrets, (started_at, finished_at))
+    results = [reader.read(entry, entry.unique_id) for entry in raw.results if entry.unique_id]
+    if nameless := len(raw.results) - len(results):
+        warn(f"{artifact.path}: left out {nameless} result{'s' * (nameless > 1)} with no unique_id")
+    # Of two results for one node, the later counts; at the same time, the bad one.
+    results.sort(key=lambda result: (result.unique_id, result.at, result.outcome.is_bad, result.status))
+    latest = {result.unique_id: result for result in results}
+    if repeated := len(results) - len(latest):
+        warn(f"{artifact.path}: {repeated} of its results repeat a node; kept the latest for each")
+
+    executed = artifact.kind == "sources" or request.executes_nodes
+    unexplained = [
+        f"{result.unique_id} failed: {result.message or result.status}"
+        for result in latest.values()
+        if result.outcome is Outcome.ERROR and not (executed and result.type in CHECK_KIND_OF_TYPE)
+    ]
+    content = digest([(r.unique_id, r.status, r.failures, r.execute_started_at) for r in latest.values()])
+    return Invocation(
+        invocation_id=artifact.invocation_id or digest([finished_at, content]),
+        started_at=started_at,
+        finished_at=finished_at,
+        request=request,
+        trigger=read_trigger(parse_vars(args.get("vars")), artifact.metadata.env or {}, environ, secrets),
+        dbt_version=artifact.metadata.dbt_version,
+        results=tuple(r for r in latest.values() if executed and r.type not in _HOOK_TYPES),
+        artifact=artifact.kind,
+        digest=content,
+        error="\n".join(unexplained) or None,
+    )
+
+
+class _ResultReader:
+    def __init__(
+        self, artifact: Artifact, request: Request, manifest: Manifest | None, secrets: Secrets, span: Window
+    ) -> None:
+        self._is_freshness = artifact.kind == "sources"
+        self._runs_tests = request.command in ("test", "build", "retry")
+        self._nodes = manifest.nodes if manifest else {}
+        self._compiled_together = manifest is not None and manifest.invocation_id == artifact.invocation_id
+        self._secrets = secrets
+        self._span = span
+
+    def read(self, raw: _RawResult, unique_id: str) -> Result:
+        node = self._nodes.get(unique_id)
+        prefix, dot, _ = unique_id.partition(".")
+        node_type = node.definition.type if node else prefix if dot else "unknown"
+        if self._is_freshness:
+            node_type = "source"
+        written = (as_text(raw.status) or "unknown").lower()
+        status = _SPELLINGS.get(written.replace(" ", "").replace("_", "").replace("-", ""), written)
+
+        steps = {t.name: (parse_time(t.started_at), parse_time(t.completed_at)) for t in raw.timing or ()}
+        compiling, executing = steps.get("compile", (None, None)), steps.get("execute", (None, None))
+        # Trino repeats the whole SQL here on every run.
+        response = {k: v for k, v in as_dict(raw.adapter_response).items() if k != "query"}
+        compiled = raw.compiled_code or (node.compiled_code if node and self._compiled_together else None)
+        batches = as_dict(raw.batch_results)
+        criteria = as_dict(raw.criteria)
+        return Result(
+            unique_id=unique_id,
+            type=node_type,
+            status=status,
+            outcome=self._outcome(status, node_type),
+            at=self._within_invocation(executing[1] or compiling[1]),
+            message=self._secrets.mask(as_text(raw.message or raw.error)),
+            failures=as_count(raw.failures),
+            execution_time=as_number(raw.execution_time),
+            compile_started_at=compiling[0],
+            compile_completed_at=compiling[1],
+            execute_started_at=executing[0],
+            execute_completed_at=executing[1],
+            thread_id=as_text(raw.thread_id),
+            rows_affected=None if response.get("rows_affected") == "-1" else as_count(response.get("rows_affected")),
+            query_id=as_text(response.get("query_id")),
+            adapter_response=self._secrets.mask(response),
+            compiled_code=self._secrets.mask(compiled),
+            relation_name=raw.relation_name or None if node_type in TEST_TYPES else None,
+            built_batches=_windows(batches.get("successful")) if batches else None,
+            failed_batches=_windows(batches.get("failed")) if batches else None,
+            max_loaded_at=as_text(raw.max_loaded_at),
+            snapshotted_at=as_text(raw.snapshotted_at),
+            age_seconds=as_number(raw.max_loaded_at_time_ago_in_s),
+            warn_after=threshold(criteria.get("warn_after")) if criteria else None,
+            error_after=threshold(criteria.get("error_after")) if criteria else None,
+            freshness_filter=self._secrets.mask(as_text(criteria.get("filter"))),
+        )
+
+    def _outcome(self, status: str, node_type: str) -> Outcome:
+        if node_type == "source" and status == "error":
+            return Outcome.FAIL  # the query worked, and the data is stale
+        if node_type in TEST_TYPES and status == "success" and not self._runs_tests:
+            return Outcome.UNKNOWN  # compiled, never run
+        return _OUTCOMES.get(status, Outcome.UNKNOWN)
+
+    def _within_invocation(self, time: datetime | None) -> datetime:
+        start, end = self._span
+        return min(max(time, start), end) if time else end
+
+
+def _windows(pairs: object) -> tuple[Window, ...]:
+    times = ([parse_time(edge) for edge in as_list(pair)] for pair in as_list(pairs))
+    return tuple(sorted((pair[0], pair[1]) for pair in times if len(pair) == 2 and pair[0] and pair[1]))

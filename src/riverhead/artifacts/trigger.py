@@ -1,0 +1,140 @@
+"""dbt vars and environment variables -> the job, its run, and why it ran."""
+
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import quote
+
+from riverhead.artifacts.secrets import Secrets
+from riverhead.artifacts.values import as_text
+from riverhead.domain.runs import Trigger
+
+Env = Mapping[str, str]
+
+# What a user sets on purpose. The first that is not empty wins.
+_STATED = {
+    "job_id": ("JOB_ID", "DBT_JOB_ID"),
+    "job_name": ("JOB_NAME", "DBT_JOB_NAME"),
+    "job_run_id": ("JOB_RUN_ID", "DBT_JOB_RUN_ID"),
+    "job_url": ("JOB_URL", "DBT_JOB_URL"),
+    "job_run_url": ("JOB_RUN_URL", "DBT_JOB_RUN_URL"),
+    "orchestrator": ("ORCHESTRATOR", "DBT_ORCHESTRATOR"),
+    "account_id": ("DBT_ACCOUNT_ID",),
+    "project_id": ("DBT_PROJECT_ID",),
+    "project_name": ("DBT_PROJECT_NAME",),
+    "env": ("DBT_ENV",),
+    "env_id": ("DBT_ENV_ID",),
+    "dbt_user": ("DBT_USER",),
+    "cause_category": ("DBT_CAUSE_CATEGORY",),
+    "cause": ("DBT_CAUSE",),
+    "pull_request_id": ("DBT_PULL_REQUEST_ID",),
+    "git_sha": ("DBT_GIT_SHA",),
+}
+_DBT_VARS = ("job_id", "job_name", "job_run_id", "job_url", "job_run_url", "orchestrator", "account_id", "project_name")
+
+# What each orchestrator sets by itself. `workflow` names the job when the user has not.
+_PLATFORMS = {
+    "dbt_cloud": {
+        "job_id": "DBT_CLOUD_JOB_ID",
+        "job_run_id": "DBT_CLOUD_RUN_ID",
+        "project_id": "DBT_CLOUD_PROJECT_ID",
+        "cause_category": "DBT_CLOUD_RUN_REASON_CATEGORY",
+        "cause": "DBT_CLOUD_RUN_REASON",
+        "pull_request_id": "DBT_CLOUD_PR_ID",
+        "git_sha": "DBT_CLOUD_GIT_SHA",
+    },
+    "airflow": {
+        "workflow": "AIRFLOW_CTX_DAG_ID",
+        "job_run_id": "AIRFLOW_CTX_DAG_RUN_ID",
+        "task": "AIRFLOW_CTX_TASK_ID",
+        "attempt": "AIRFLOW_CTX_TRY_NUMBER",
+    },
+    "dagster": {
+        "workflow": "DAGSTER_RUN_JOB_NAME",
+        "job_run_id": "DAGSTER_RUN_ID",
+        "task": "DAGSTER_RUN_STEP_KEY",
+        "pull_request_id": "DAGSTER_CLOUD_PULL_REQUEST_ID",
+        "git_sha": "DAGSTER_CLOUD_GIT_SHA",
+    },
+    "prefect": {"workflow": "PREFECT__FLOW_ENTRYPOINT", "job_run_id": "PREFECT__FLOW_RUN_ID"},
+    "github_actions": {
+        "workflow": "GITHUB_WORKFLOW",
+        "job_run_id": "GITHUB_RUN_ID",
+        "task": "GITHUB_JOB",
+        "attempt": "GITHUB_RUN_ATTEMPT",
+        "project_id": "GITHUB_REPOSITORY",
+        "cause_category": "GITHUB_EVENT_NAME",
+        "pull_request_id": "GITHUB_HEAD_REF",
+        "git_sha": "GITHUB_SHA",
+    },
+    "gitlab_ci": {
+        "workflow": "CI_JOB_NAME",
+        "job_run_id": "CI_PIPELINE_ID",
+        "job_url": "CI_PIPELINE_URL",
+        "job_run_url": "CI_JOB_URL",
+        "project_id": "CI_PROJECT_PATH",
+        "cause_category": "CI_PIPELINE_SOURCE",
+        "pull_request_id": "CI_MERGE_REQUEST_IID",
+        "git_sha": "CI_COMMIT_SHA",
+    },
+}
+# These show that an orchestrator is there, but not that it started this run.
+_MARKERS = {"AIRFLOW_HOME": "airflow", "GITHUB_ACTIONS": "github_actions", "GITLAB_CI": "gitlab_ci"}
+
+
+def read_trigger(dbt_vars: Mapping[str, Any], recorded: Mapping[str, Any], environ: Env, secrets: Secrets) -> Trigger:
+    """A dbt var beats the artifact's `metadata.env`, which beats this process's variables."""
+    in_artifact = {name: text for name, value in recorded.items() if (text := as_text(value))}
+    env = {**environ, **in_artifact}
+    # Artifacts that name their orchestrator were not made by the one that is loading them.
+    platforms = _platforms(in_artifact) or _platforms(environ)
+    marked = [name for variable, name in _MARKERS.items() if env.get(variable)]
+
+    layers: list[Mapping[str, str | None]] = [
+        {field: as_text(dbt_vars.get(field)) for field in _DBT_VARS},
+        _stated(in_artifact),
+        _stated(environ),
+        *({field: env.get(variable) for field, variable in _PLATFORMS[name].items()} for name in platforms),
+        {"orchestrator": next(iter(platforms + marked), None)},
+    ]
+    fields = {field: value for layer in reversed(layers) for field, value in layer.items() if value}
+
+    workflow = fields.pop("workflow", None)
+    if workflow and not fields.keys() & {"job_id", "job_name"}:
+        fields |= {"job_id": workflow, "job_name": workflow}
+    return Trigger(**secrets.mask(_links(fields, workflow, dbt_vars, env) | fields))
+
+
+def on_throwaway_runner(environ: Env) -> bool:
+    runners = ("CI", "GITHUB_ACTIONS", "GITLAB_CI", "TF_BUILD", "CODEBUILD_BUILD_ID")
+    return any(environ.get(name, "").lower() not in ("", "0", "false") for name in runners)
+
+
+def _stated(env: Env) -> dict[str, str | None]:
+    return {field: next(filter(None, map(env.get, names)), None) for field, names in _STATED.items()}
+
+
+def _platforms(env: Env) -> list[str]:
+    return [name for name, variables in _PLATFORMS.items() if any(map(env.get, variables.values()))]
+
+
+def _links(fields: Env, workflow: str | None, dbt_vars: Mapping[str, Any], env: Env) -> dict[str, str]:
+    orchestrator = fields.get("orchestrator")
+    if orchestrator == "airflow":
+        base = as_text(dbt_vars.get("airflow_url")) or env.get("AIRFLOW_URL")
+        dag, run = workflow or fields.get("job_id"), fields.get("job_run_id")
+        if base and dag:
+            grid = f"{base.rstrip('/')}/dags/{quote(dag, safe='')}/grid"
+            run_link = {"job_run_url": f"{grid}?dag_run_id={quote(run, safe='')}"} if run else {}
+            return {"job_url": grid} | run_link
+    elif orchestrator == "dbt_cloud":
+        account = fields.get("account_id") or env.get("DBT_CLOUD_ACCOUNT_ID")
+        project, job, run = (env.get(f"DBT_CLOUD_{name}_ID") for name in ("PROJECT", "JOB", "RUN"))
+        if account and project and job and run:
+            host = env.get("DBT_CLOUD_DOMAIN") or "cloud.getdbt.com"
+            base = f"https://{host}/deploy/{account}/projects/{project}"
+            return {"job_url": f"{base}/jobs/{job}", "job_run_url": f"{base}/runs/{run}"}
+    elif orchestrator == "github_actions":
+        server, repository, run = (env.get(f"GITHUB_{name}") for name in ("SERVER_URL", "REPOSITORY", "RUN_ID"))
+        if server and repository and run:
+            return dict.fromkeys(("job_url", "job_run_url"), f"{server}/{repository}/actions/runs/{run}")
+    return {}

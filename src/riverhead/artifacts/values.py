@@ -1,0 +1,56 @@
+"""Single values of an artifact, whose type differs between dbt's versions and adapters."""
+
+import json
+import math
+from datetime import UTC, datetime
+from typing import Any
+
+
+def parse_time(value: object) -> datetime | None:
+    if not isinstance(value, str):
+        return None
+    try:
+        time = datetime.fromisoformat(value)
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
+def as_text(value: object) -> str | None:
+    """Empty is unknown: dbt v2 writes an empty string where dbt 1 writes null."""
+    if value is None or isinstance(value, str):
+        return value or None
+    return json.dumps(value, ensure_ascii=False)
+
+
+def as_number(value: object) -> float | None:
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        return None
+    try:
+        number = float(value)
+    except (ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) else None
+
+
+def as_count(value: object) -> int | None:
+    number = as_number(value)
+    if number is None or abs(number) >= 2**63:
+        return None
+    return value if isinstance(value, int) else int(number)
+
+
+def as_list(value: object) -> list[Any]:
+    if isinstance(value, list | tuple):
+        return list(value)
+    return [value] if value else []
+
+
+def as_dict(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def threshold(value: object) -> dict[str, Any]:
+    """A freshness threshold in one shape, whether or not it is set."""
+    fields = as_dict(value)
+    return {"count": fields.get("count"), "period": fields.get("period")}

@@ -1,0 +1,39 @@
+"""The demo's narration."""
+
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+from riverhead.app.demo import Demo
+from riverhead.app.status import status
+from riverhead.cli.status_view import print_status
+from riverhead.cli.terminal import console, line
+
+
+def show_demo(folder: Path) -> None:
+    demo, screen = Demo(folder), console()
+
+    def step(text: str, command: str = "") -> None:
+        screen.print(line((text, "bold"), (f"\n$ {command}" if command else "", "cyan")))
+
+    def show_status() -> None:
+        screen.print(line(("$ riverhead status", "cyan")))
+        print_status(status(demo.context), demo.context.clock(), everything=False)
+
+    demo.write_project()
+    step(f"Wrote a coffee shop's dbt project to {folder}. Building it:", "riverhead run -- dbt build")
+    demo.build(expected_status=0)
+    show_status()
+
+    step("\nOvernight, a price import doubles three products, and someone edits a model.", "riverhead run -- dbt build")
+    demo.break_project()
+    demo.build(expected_status=1)
+    show_status()
+
+    program = "riverhead" if shutil.which("riverhead") else shlex.quote(os.path.relpath(sys.argv[0], folder))
+    step("\nLook around:")
+    print(f"  cd {shlex.quote(str(folder))}")
+    print(f"  {program} status --all")
+    print(f'  {program} sql "select name, status, execution_time from model_run_results"')

@@ -1,0 +1,49 @@
+"""The `riverhead` command. Modules of use cases are loaded by the command that needs them."""
+
+import os
+import sys
+
+import typer
+
+import riverhead
+from riverhead.cli import reading, recording
+from riverhead.cli.terminal import warn
+from riverhead.domain.errors import RiverheadError
+
+app = typer.Typer(
+    help="Watch dbt pipelines: record every run, and see what broke.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command(context_settings={"allow_interspersed_args": False})(recording.run)
+app.command()(recording.ingest)
+app.command()(reading.status)
+app.command()(reading.sql)
+app.command()(recording.demo)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"riverhead {riverhead.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(False, "--version", callback=_print_version, is_eager=True, help="Print the version."),
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="riverhead")
+    except Exception as error:
+        if os.environ.get("RIVERHEAD_DEBUG"):
+            raise
+        expected = isinstance(error, RiverheadError | OSError)
+        warn(str(error) if expected else f"internal error: {error!r}. Set RIVERHEAD_DEBUG=1 to see where")
+        sys.exit(2)

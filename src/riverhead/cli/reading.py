@@ -1,0 +1,50 @@
+"""The commands that read the store."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from riverhead.cli.options import Environment, Json, Project, context
+from riverhead.cli.terminal import print_json
+from riverhead.domain.errors import RiverheadError
+
+
+def status(
+    project: Project = None,
+    env: Environment = None,
+    everything: Annotated[bool, typer.Option("--all", help="Show all, however long that is.")] = False,
+    json: Json = False,
+) -> None:
+    """Show the latest known state and what is wrong. Exit with 1 if a check is failing."""
+    from riverhead.app.status import status
+    from riverhead.cli.status_view import print_status
+
+    here = context(project, env)
+    state = status(here)
+    if json:
+        print_json(state)
+    else:
+        print_status(state, here.clock(), everything=everything)
+    sys.exit(0 if state.healthy else 1)
+
+
+def sql(
+    query: Annotated[str, typer.Argument(help="One SELECT statement, in the store's dialect.")],
+    project: Project = None,
+    env: Environment = None,
+    json: Json = False,
+    csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    timeout: Annotated[float, typer.Option(help="Stop the query after this long.", metavar="SECONDS")] = 60,
+) -> None:
+    """Query the history through Elementary's relations, read-only."""
+    from riverhead.app.sql import sql
+    from riverhead.cli.tables import print_csv, print_table
+
+    if json and csv:
+        raise RiverheadError("choose one of --json and --csv")
+    answer = sql(context(project, env), query, timeout)
+    if json:
+        print_json(answer.as_objects())
+    else:
+        (print_csv if csv else print_table)(answer.columns, answer.rows)

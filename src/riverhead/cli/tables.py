@@ -1,0 +1,56 @@
+"""Rows as a table or as CSV."""
+
+import csv
+import json
+import sys
+from collections.abc import Sequence
+
+from rich.cells import cell_len, set_cell_size
+
+from riverhead.cli.terminal import console, line, one_line
+from riverhead.domain.wording import plural
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_WIDEST_CELL = 70
+
+Rows = Sequence[Sequence[object]]
+
+
+def print_table(columns: Sequence[str], rows: Rows) -> None:
+    """A result too wide for the screen is printed row by row, one column on each line."""
+    screen = console()
+    names = [one_line(column) for column in columns]
+    cells = [[one_line(_text(value)) for value in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(names, *cells, strict=True)]
+    if sum(widths) + 2 * len(widths) > screen.width:
+        widths = [min(width, _WIDEST_CELL) for width in widths]
+    if sum(widths) + 2 * len(widths) <= screen.width or not rows:
+        screen.print(line((_aligned(names, widths), "bold")))
+        for row in cells:
+            print(_aligned(row, widths))
+    else:
+        label_width = max(map(cell_len, names))
+        for row in cells:
+            for pair in zip(names, row, strict=True):
+                print(_aligned(pair, [label_width, max(20, screen.width - label_width - 2)]))
+            print()
+    screen.print(line((f"({plural(len(rows), 'row')})", "dim")))
+
+
+def print_csv(columns: Sequence[str], rows: Rows) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    for row in (columns, *rows):
+        # A spreadsheet would run text that begins like a formula.
+        writer.writerow(f"'{v}" if isinstance(v, str) and v.startswith(_FORMULA_STARTS) else _text(v) for v in row)
+
+
+def _aligned(cells: Sequence[str], widths: Sequence[int]) -> str:
+    fitted = (
+        set_cell_size(cell, width) if cell_len(cell) <= width else set_cell_size(cell, width - 3) + "..."
+        for cell, width in zip(cells, widths, strict=True)
+    )
+    return "  ".join(fitted).rstrip()
+
+
+def _text(value: object) -> str:
+    return "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

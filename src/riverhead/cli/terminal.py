@@ -1,0 +1,50 @@
+"""Writing to the terminal. Text from a project never becomes markup or a control sequence."""
+
+import json
+import re
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_WIDTH_IN_A_PIPE = 120
+
+
+def plain(text: str) -> str:
+    return _CONTROL.sub(" ", _COLOUR.sub("", text).replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    return " ".join(plain(text).split())
+
+
+def warn(message: str) -> None:
+    with suppress(OSError):
+        print(f"riverhead: {one_line(message)}", file=sys.stderr)
+
+
+def print_json(value: object) -> None:
+    import msgspec
+
+    print(json.dumps(msgspec.to_builtins(value), indent=2))
+
+
+def console(*, stderr: bool = False) -> "Console":
+    from rich.console import Console
+
+    screen = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    if not screen.is_terminal and screen.width == 80:
+        screen.width = _WIDTH_IN_A_PIPE
+    return screen
+
+
+def line(*parts: str | tuple[str, str]) -> "Text":
+    """Join pieces of text, each with an optional style."""
+    from rich.text import Text
+
+    return Text.assemble(*(plain(p) if isinstance(p, str) else (plain(p[0]), p[1]) for p in parts))

@@ -1,0 +1,145 @@
+"""What a dbt project declares, and what its catalog says of the warehouse."""
+
+from collections import Counter
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct
+
+TEST_TYPES = frozenset({"test", "unit_test"})
+BUILT_TYPES = frozenset({"model", "seed", "snapshot", "function"})
+RESOURCE_TYPES = BUILT_TYPES | {"source", "exposure", "metric"}
+
+
+class Column(Struct, frozen=True, omit_defaults=True, gc=False):
+    name: str
+    data_type: str | None = None
+    description: str | None = None
+    tags: tuple[str, ...] = ()
+    meta: dict[str, Any] = {}
+    quoted: bool = False
+
+
+class Definition(Struct, frozen=True, omit_defaults=True, gc=False):
+    """One version of a node, as the user wrote it. Nothing here may vary from run to run.
+
+    Defaults are left out of the hash, so a new field does not make every stored definition look changed.
+    """
+
+    unique_id: str
+    type: str
+    name: str
+    package: str | None = None
+    path: str | None = None
+    original_path: str | None = None
+    patch_path: str | None = None
+    description: str | None = None
+    label: str | None = None
+    tags: tuple[str, ...] = ()
+    meta: dict[str, Any] = {}
+    owners: tuple[str, ...] = ()
+    group_name: str | None = None
+    parents: tuple[str, ...] = ()
+    config: dict[str, Any] = {}
+    code: str | None = None
+    language: str | None = None
+    checksum: str | None = None
+    columns: tuple[Column, ...] = ()
+    # The relation. For a test, that of the node under test.
+    database: str | None = None
+    schema: str | None = None
+    table_name: str | None = None
+    relation_name: str | None = None
+    # Models, seeds and snapshots.
+    alias: str | None = None
+    materialization: str | None = None
+    unique_key: str | None = None
+    incremental_strategy: str | None = None
+    access: str | None = None
+    version: str | None = None
+    deprecation_date: str | None = None
+    # Tests.
+    subject: str | None = None
+    subject_owners: tuple[str, ...] = ()
+    parent_tags: tuple[str, ...] = ()
+    all_tags: tuple[str, ...] = ()
+    column_name: str | None = None
+    generic_name: str | None = None
+    namespace: str | None = None
+    short_name: str | None = None
+    arguments: dict[str, Any] = {}
+    severity: str | None = None
+    warn_if: str | None = None
+    error_if: str | None = None
+    quality_dimension: str | None = None
+    # Sources.
+    source_name: str | None = None
+    source_description: str | None = None
+    loaded_at_field: str | None = None
+    warn_after: dict[str, Any] | None = None
+    error_after: dict[str, Any] | None = None
+    freshness_filter: str | None = None
+    # Exposures, groups and metrics.
+    subtype: str | None = None
+    maturity: str | None = None
+    url: str | None = None
+    owner_name: str | None = None
+    owner_email: str | None = None
+    metric_model: str | None = None
+    metric_time_column: str | None = None
+    metric_filters: list[Any] | None = None
+    metric_grains: list[Any] | None = None
+    metric_dimensions: list[Any] | None = None
+
+
+class Node(Struct, frozen=True, omit_defaults=True, gc=False):
+    """A definition as one manifest lists it, with the parts that vary from run to run."""
+
+    definition: Definition
+    digest: str
+    enabled: bool = True
+    compiled_code: str | None = None
+    macros: tuple[str, ...] = ()
+
+
+class NodeState(StrEnum):
+    LIVE = "live"
+    DISABLED = "disabled"
+    GONE = "gone"
+    UNLISTED = "unlisted"  # has results that are newer than any manifest, and no manifest lists it
+    PROPOSED = "proposed"  # seen only in pull-request runs
+    REPLACED = "replaced"  # was proposed, then turned out to be another node's new name
+
+
+class Manifest(Struct, frozen=True):
+    project: str | None
+    invocation_id: str | None
+    generated_at: datetime
+    dbt_version: str | None
+    adapter: str | None
+    nodes: dict[str, Node]
+
+    def places(self) -> dict[str, int]:
+        """Count the models in each `database.schema`. Seeds and snapshots stand in if there are none."""
+        built = [n.definition for n in self.nodes.values() if n.enabled and n.definition.type in BUILT_TYPES]
+        models = [d for d in built if d.type == "model"] or built
+        return dict(Counter(".".join(filter(None, (d.database, d.schema))).lower() for d in models))
+
+
+class CatalogTable(Struct, frozen=True):
+    unique_id: str
+    generated_at: datetime
+    database: str | None
+    schema: str | None
+    name: str | None
+    table_type: str | None
+    columns: tuple[Column, ...]
+
+
+def name_in_id(unique_id: str) -> str:
+    """Guess the name of a node that no manifest describes. An id may end in a hash or a version."""
+    kind, *rest = unique_id.split(".")
+    if len(rest) < 2:
+        return unique_id
+    return rest[2] if kind in ("source", "unit_test") and len(rest) > 2 else rest[1]

@@ -1,0 +1,18 @@
+"""Failures that a user can mend. Their text is shown as it is, without a traceback."""
+
+
+class RiverheadError(Exception):
+    """Riverhead could not do what was asked."""
+
+
+class ArtifactError(RiverheadError):
+    """A file is not a readable dbt artifact."""
+
+
+class StoreError(RiverheadError):
+    """The store could not be reached, read or written."""
+
+
+class MissingExtraError(RiverheadError):
+    def __init__(self, purpose: str, extra: str) -> None:
+        super().__init__(f"{purpose} needs the {extra} extra. In Riverhead's checkout: pip install '.[{extra}]'")

@@ -1,0 +1,53 @@
+"""Checks, and what is known of those that are failing."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+
+from riverhead.domain.definitions import BUILT_TYPES, TEST_TYPES
+from riverhead.domain.runs import Outcome, Window
+
+
+class CheckKind(StrEnum):
+    RUN = "run"
+    TEST = "test"
+    SOURCE_FRESHNESS = "source_freshness"
+    JOB = "job"
+
+
+CHECK_KIND_OF_TYPE = {
+    **dict.fromkeys(BUILT_TYPES, CheckKind.RUN),
+    **dict.fromkeys(TEST_TYPES, CheckKind.TEST),
+    "source": CheckKind.SOURCE_FRESHNESS,
+}
+
+
+class Ending(StrEnum):
+    RECOVERED = "recovered"
+    REMOVED = "removed"
+
+
+class Finding(Struct, frozen=True):
+    """A check that is failing, from its first bad result until its next pass."""
+
+    check_id: int
+    outcome: Outcome
+    started_at: datetime
+    first_result_id: int
+    last_result_id: int
+    failed_batches: tuple[Window, ...] = ()
+    ended_at: datetime | None = None
+    ending: Ending | None = None
+    id: int | None = None
+
+
+class Check(Struct, frozen=True, gc=False):
+    """A check's latest known state, kept beside its history so that no reader has to scan that."""
+
+    id: int
+    latest_result_id: int | None = None
+    latest_at: datetime | None = None
+    latest_outcome: Outcome | None = None
+    decided_at: datetime | None = None  # its latest pass or failure; a skip decides nothing
+    passed_at: datetime | None = None

@@ -1,0 +1,166 @@
+"""What happened when dbt ran."""
+
+import re
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct, field
+
+from riverhead.domain.definitions import CatalogTable, Manifest
+from riverhead.domain.digests import digest
+
+Window = tuple[datetime, datetime]
+
+# Other commands, `docs generate` and `compile` among them, report success for nodes that never ran.
+EXECUTING_COMMANDS = frozenset({"build", "run", "test", "seed", "snapshot", "retry"})
+# `riverhead run` has dbt put a token under this key of `metadata.env`, to tell its artifacts from stale ones.
+MARKER_KEY = "RIVERHEAD_RUN"
+_PULL_REQUEST_CAUSE = re.compile(r"pull_request|merge_request|merge_group", re.IGNORECASE)
+_LONGEST_JOB_NAME = 120
+
+
+class Outcome(StrEnum):
+    PASS = "pass"
+    WARN = "warn"
+    FAIL = "fail"
+    ERROR = "error"
+    SKIPPED = "skipped"
+    UNKNOWN = "unknown"
+
+    @property
+    def is_bad(self) -> bool:
+        return self in (Outcome.WARN, Outcome.FAIL, Outcome.ERROR)
+
+
+class Result(Struct, frozen=True, omit_defaults=True, gc=False):
+    """One answer of one check. `status` is dbt's word for it, and `outcome` is ours."""
+
+    unique_id: str
+    type: str
+    status: str
+    outcome: Outcome
+    at: datetime
+    message: str | None = None
+    failures: int | None = None
+    execution_time: float | None = None
+    compile_started_at: datetime | None = None
+    compile_completed_at: datetime | None = None
+    execute_started_at: datetime | None = None
+    execute_completed_at: datetime | None = None
+    thread_id: str | None = None
+    rows_affected: int | None = None
+    query_id: str | None = None
+    adapter_response: dict[str, Any] = {}
+    compiled_code: str | None = None
+    relation_name: str | None = None
+    # Microbatch models.
+    built_batches: tuple[Window, ...] | None = None
+    failed_batches: tuple[Window, ...] | None = None
+    # Source freshness.
+    max_loaded_at: str | None = None
+    snapshotted_at: str | None = None
+    age_seconds: float | None = None
+    warn_after: dict[str, Any] | None = None
+    error_after: dict[str, Any] | None = None
+    freshness_filter: str | None = None
+
+
+class Trigger(Struct, frozen=True, omit_defaults=True):
+    """Who started an invocation, and why."""
+
+    orchestrator: str | None = None
+    job_id: str | None = None
+    job_name: str | None = None
+    job_run_id: str | None = None
+    job_url: str | None = None
+    job_run_url: str | None = None
+    task: str | None = None
+    attempt: str | None = None
+    cause_category: str | None = None
+    cause: str | None = None
+    pull_request_id: str | None = None
+    git_sha: str | None = None
+    account_id: str | None = None
+    project_id: str | None = None
+    project_name: str | None = None
+    env: str | None = None
+    env_id: str | None = None
+    dbt_user: str | None = None
+
+    @property
+    def is_pull_request(self) -> bool:
+        return bool(self.pull_request_id or _PULL_REQUEST_CAUSE.search(self.cause_category or ""))
+
+
+class Request(Struct, frozen=True, omit_defaults=True):
+    """What dbt was asked to do."""
+
+    command: str | None = None
+    command_line: str | None = None
+    selected: tuple[str, ...] = ()
+    excluded: tuple[str, ...] = ()
+    selector: str | None = None
+    vars: dict[str, Any] = {}
+    full_refresh: bool = False
+    trial: bool = False  # --empty or --sample: what passes on such data proves nothing
+    backfill: bool = False
+    target_name: str | None = None
+    profile_name: str | None = None
+    threads: int | None = None
+
+    @property
+    def executes_nodes(self) -> bool:
+        return self.command is None or self.command in EXECUTING_COMMANDS
+
+
+class Invocation(Struct, frozen=True, omit_defaults=True):
+    """One dbt command, as one artifact tells it, or as `riverhead run` saw it when there is none."""
+
+    invocation_id: str
+    started_at: datetime
+    finished_at: datetime
+    request: Request
+    trigger: Trigger = field(default_factory=Trigger)
+    dbt_version: str | None = None
+    results: tuple[Result, ...] = ()
+    # The kind of artifact and a hash of its results tell a repeat from another run under the same id.
+    artifact: str | None = None
+    digest: str | None = None
+    exit_code: int | None = None
+    error: str | None = None  # a failure that no node's result explains
+
+    @property
+    def job_label(self) -> str:
+        return _shortened(self.trigger.job_name or self.trigger.job_id or self._command_and_selection())
+
+    @property
+    def job_key(self) -> str:
+        key = self.trigger.job_id or self.trigger.job_name or self._command_and_selection()
+        return _shortened(key.lower())
+
+    def _command_and_selection(self) -> str:
+        request = self.request
+        words = ["dbt", request.command or "command"]
+        for flag, terms in (("-s", request.selected), ("--exclude", request.excluded)):
+            words += [flag, *terms] if terms else []
+        return " ".join([*words, "--selector", request.selector] if request.selector else words)
+
+
+class Recording(Struct, frozen=True, omit_defaults=True):
+    """Artifacts that belong together. They go to one scope, in one transaction."""
+
+    project: str
+    environment: str | None = None
+    manifest: Manifest | None = None
+    invocations: tuple[Invocation, ...] = ()
+    catalog: tuple[CatalogTable, ...] = ()
+    pull_request: bool = False
+    # Where an earlier manifest built its models, for a run that died before writing its own.
+    likely_places: dict[str, int] = {}
+
+
+def _shortened(name: str) -> str:
+    if len(name) <= _LONGEST_JOB_NAME:
+        return name
+    return f"{name[:80]}... (shortened, {digest(name)[:12]})"

@@ -1,0 +1,1 @@
+"""Elementary's vocabulary, mapped to ours."""

@@ -1,0 +1,1 @@
+"""Results become findings, and findings become incidents. No input, output or clock."""

@@ -1,0 +1,62 @@
+"""How one result moves a check and its finding."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from riverhead.domain.findings import Check, Ending, Finding
+from riverhead.domain.runs import Outcome, Request, Result, Window
+
+
+def is_decisive(result: Result, request: Request) -> bool:
+    """A skip decides nothing. Nor does a pass that built nothing, or that saw only an empty or sampled table."""
+    return result.outcome.is_bad or (result.outcome is Outcome.PASS and result.status != "no-op" and not request.trial)
+
+
+def is_late(check: Check, result: Result) -> bool:
+    return check.decided_at is not None and result.at < check.decided_at
+
+
+def next_check(check: Check, result: Result, result_id: int, request: Request) -> Check:
+    if check.latest_at is None or result.at >= check.latest_at:
+        check = replace(check, latest_result_id=result_id, latest_at=result.at, latest_outcome=result.outcome)
+    if not is_decisive(result, request):
+        return check
+    passed_at = check.passed_at
+    if result.outcome is Outcome.PASS:
+        passed_at = max(passed_at or result.at, result.at)
+    return replace(check, decided_at=max(check.decided_at or result.at, result.at), passed_at=passed_at)
+
+
+def next_finding(
+    check_id: int, finding: Finding | None, result: Result, result_id: int, request: Request
+) -> Finding | None:
+    """The check's finding after a decisive result that is not late."""
+    if finding is None:
+        if not result.outcome.is_bad:
+            return None
+        return Finding(check_id, result.outcome, result.at, result_id, result_id, result.failed_batches or ())
+
+    unbuilt = _unbuilt_batches(finding, result, request)
+    if result.outcome.is_bad:
+        return replace(finding, outcome=result.outcome, last_result_id=result_id, failed_batches=unbuilt)
+    if unbuilt:
+        return replace(finding, failed_batches=unbuilt)
+    return replace(finding, failed_batches=(), ended_at=result.at, ending=Ending.RECOVERED)
+
+
+def _unbuilt_batches(finding: Finding, result: Result, request: Request) -> tuple[Window, ...]:
+    """A failed batch is mended only by building its own window, or the whole table."""
+    whole_table = result.status == "success" and (result.built_batches is None or request.full_refresh)
+    if whole_table:
+        return ()
+    earlier = (window for window in finding.failed_batches if not _covered(window, result.built_batches or ()))
+    return tuple(sorted({*earlier, *(result.failed_batches or ())}))
+
+
+def _covered(window: Window, built: Iterable[Window]) -> bool:
+    reached, end = window
+    for start, stop in sorted(built):
+        if start <= reached:
+            reached = max(reached, stop)
+    return reached >= end

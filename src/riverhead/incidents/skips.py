@@ -1,0 +1,44 @@
+"""dbt gives no reason for a skip, so the failure behind it is found in the graph."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime
+
+from msgspec import Struct
+
+from riverhead.lineage.graph import Graph
+
+
+class Skip(Struct, frozen=True):
+    invocation_key: int
+    at: datetime
+    fail_fast: bool
+
+
+class Blocker(Struct, frozen=True):
+    """A node that failed. A warning blocks nothing."""
+
+    unique_id: str
+    type: str
+    since: datetime
+    invocation_key: int | None
+
+
+def skipped_because_of(blockers: Iterable[Blocker], skips: Mapping[str, Skip], graph: Graph) -> dict[str, list[str]]:
+    """For each failure, the nodes whose latest result is a skip that it explains."""
+    explained = {}
+    cut_short = [(node, skip) for node, skip in skips.items() if skip.fail_fast]
+    for blocker in blockers:
+        reached = {node for node in _blocked_by(blocker, graph) if node in skips and skips[node].at >= blocker.since}
+        reached.update(node for node, skip in cut_short if skip.invocation_key == blocker.invocation_key)
+        explained[blocker.unique_id] = sorted(reached - {blocker.unique_id})
+    return explained
+
+
+def _blocked_by(blocker: Blocker, graph: Graph) -> set[str]:
+    parents = graph.parents(blocker.unique_id)
+    if blocker.type == "unit_test":
+        return set(graph.downstream(parents))
+    if blocker.type == "test" and parents:
+        # dbt holds a node back for a test only if it comes after everything that the test reads.
+        return set.intersection(*(set(graph.downstream([parent])) - {parent} for parent in parents))
+    return set(graph.downstream([blocker.unique_id]))

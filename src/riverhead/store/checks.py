@@ -1,0 +1,86 @@
+"""Checks and their findings."""
+
+from collections.abc import Collection, Iterable
+from datetime import datetime
+
+from msgspec.structs import asdict
+from sqlalchemy import Connection, select
+
+from riverhead.domain.definitions import NodeState
+from riverhead.domain.findings import CHECK_KIND_OF_TYPE, Check, CheckKind, Ending, Finding
+from riverhead.domain.runs import Outcome
+from riverhead.store.nodes import StoredNode
+from riverhead.store.rows import batches, fetch, insert_in_scope, insert_one, insert_rows, update_rows
+from riverhead.store.schema import checks, definitions, findings, nodes, results
+
+_CHECK_COLUMNS = [checks.c[name] for name in Check.__struct_fields__]
+
+
+def checks_of_nodes(db: Connection, scope_id: int, asked: Collection[StoredNode], job_id: int) -> dict[int, Check]:
+    """Return each node's check, by the node's key. A test that reads no known table belongs to its job."""
+    found = {}
+    for batch in batches(node.id for node in asked):
+        for node_id, *state in fetch(db, select(checks.c.node_id, *_CHECK_COLUMNS).where(checks.c.node_id.in_(batch))):
+            found[node_id] = Check(*state)
+    new = [node for node in asked if node.id not in found]
+    rows = ({"kind": CHECK_KIND_OF_TYPE[n.type], "node_id": n.id, "resource_id": n.resource_id or job_id} for n in new)
+    keys = insert_in_scope(db, checks, scope_id, rows)
+    return found | {node.id: Check(key) for node, key in zip(new, keys, strict=True)}
+
+
+def check_of_job(db: Connection, scope_id: int, job_id: int) -> Check:
+    row = {"kind": CheckKind.JOB, "resource_id": job_id, "scope_id": scope_id}
+    found = fetch(db, select(*_CHECK_COLUMNS).filter_by(node_id=None, **row))
+    return Check(*found[0]) if found else Check(insert_one(db, checks, row))
+
+
+def save_checks(db: Connection, changed: Iterable[Check]) -> None:
+    update_rows(db, checks, map(asdict, changed))
+
+
+def follow_subjects(db: Connection, changed: Iterable[StoredNode]) -> None:
+    """A check moves with its test to the resource that the test now reads."""
+    subject = select(nodes.c.resource_id).where(nodes.c.id == checks.c.node_id).scalar_subquery()
+    for batch in batches(node.id for node in changed if node.resource_id):
+        moved = checks.update().where(checks.c.node_id.in_(batch), checks.c.resource_id != subject)
+        db.execute(moved.values(resource_id=subject))
+
+
+def active_findings(db: Connection, scope_id: int) -> dict[int, Finding]:
+    """By the key of the check."""
+    query = select(*(findings.c[name] for name in Finding.__struct_fields__))
+    rows = db.execute(query.where(findings.c.scope_id == scope_id, findings.c.ended_at.is_(None))).mappings()
+    return {row["check_id"]: Finding(**{**row, "outcome": Outcome(row["outcome"])}) for row in rows}
+
+
+def save_findings(db: Connection, scope_id: int, changed: Collection[Finding]) -> None:
+    update_rows(db, findings, (asdict(finding) for finding in changed if finding.id))
+    new = ({k: v for k, v in asdict(f).items() if k != "id"} | {"scope_id": scope_id} for f in changed if not f.id)
+    insert_rows(db, findings, new)
+
+
+def first_failure_after(db: Connection, check_id: int, after: datetime | None) -> tuple[int, datetime] | None:
+    bad = [outcome for outcome in Outcome if outcome.is_bad]
+    query = select(results.c.id, results.c.at).where(results.c.check_id == check_id, results.c.outcome.in_(bad))
+    row = db.execute((query.where(results.c.at > after) if after else query).order_by(results.c.at).limit(1)).first()
+    return (row.id, row.at) if row else None
+
+
+def end_removed_findings(db: Connection, scope_id: int, at: datetime) -> None:
+    """End the findings of checks that have left the project, and of sources that no longer ask for freshness."""
+    query = (
+        select(findings.c.id, checks.c.kind, nodes.c.state, definitions.c.warn_after, definitions.c.error_after)
+        .select_from(findings.join(checks).join(nodes).outerjoin(definitions))
+        .where(findings.c.scope_id == scope_id, findings.c.ended_at.is_(None))
+    )
+    removed = [
+        {"id": row.id, "ended_at": at, "ending": Ending.REMOVED}
+        for row in fetch(db, query)
+        if row.state in (NodeState.GONE, NodeState.DISABLED)
+        or (
+            row.kind == CheckKind.SOURCE_FRESHNESS
+            and row.state == NodeState.LIVE
+            and all((limit or {}).get("count") is None for limit in (row.warn_after, row.error_after))
+        )
+    ]
+    update_rows(db, findings, removed)

@@ -1,0 +1,58 @@
+"""Definitions and compiled SQL, each stored once in a scope under its hash."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from datetime import datetime
+
+from msgspec.structs import asdict
+from sqlalchemy import Connection, Table, select
+
+from riverhead.domain.definitions import Column, Definition, Node
+from riverhead.domain.digests import digest
+from riverhead.store.rows import batches, fetch, insert_in_scope, insert_rows
+from riverhead.store.schema import compiled_code, definition_columns, definitions
+
+_FIELDS = [name for name in Definition.__struct_fields__ if name != "columns"]
+
+
+def save_definitions(db: Connection, scope_id: int, nodes: Iterable[Node], at: datetime) -> dict[str, int]:
+    """Return the key of each node's definition, by digest."""
+    wanted = {node.digest: node.definition for node in nodes}
+    keys = _keys(db, definitions, scope_id, wanted)
+    new = [hashed for hashed in wanted if hashed not in keys]
+    rows = (asdict(wanted[hashed]) | {"digest": hashed, "first_seen_at": at} for hashed in new)
+    keys.update(zip(new, insert_in_scope(db, definitions, scope_id, rows), strict=True))
+    columns = (asdict(column) | {"definition_id": keys[h]} for h in new for column in wanted[h].columns)
+    insert_rows(db, definition_columns, columns)
+    return keys
+
+
+def save_compiled(db: Connection, scope_id: int, texts: Iterable[str | None]) -> dict[str | None, int]:
+    """Return the key of each text."""
+    wanted = {digest(code): code for code in texts if code}
+    keys = _keys(db, compiled_code, scope_id, wanted)
+    new = [hashed for hashed in wanted if hashed not in keys]
+    rows = ({"digest": hashed, "code": wanted[hashed]} for hashed in new)
+    keys.update(zip(new, insert_in_scope(db, compiled_code, scope_id, rows), strict=True))
+    return {code: keys[hashed] for hashed, code in wanted.items()}
+
+
+def load_definitions(db: Connection, keys: Iterable[int]) -> dict[int, Definition]:
+    loaded = {}
+    for batch in batches(set(keys)):
+        columns = defaultdict(list)
+        query = select(definition_columns).where(definition_columns.c.definition_id.in_(batch))
+        for c in fetch(db, query.order_by(definition_columns.c.id)):
+            columns[c.definition_id].append(Column(c.name, c.data_type, c.description, c.tags, c.meta, c.quoted))
+        for row in db.execute(select(definitions).where(definitions.c.id.in_(batch))).mappings():
+            fields = {name: row[name] for name in _FIELDS if row[name] is not None}
+            loaded[row["id"]] = Definition(**fields, columns=tuple(columns[row["id"]]))
+    return loaded
+
+
+def _keys(db: Connection, table: Table, scope_id: int, digests: Collection[str]) -> dict[str, int]:
+    keys: dict[str, int] = {}
+    for batch in batches(digests):
+        query = select(table.c.digest, table.c.id).where(table.c.scope_id == scope_id, table.c.digest.in_(batch))
+        keys.update((hashed, key) for hashed, key in fetch(db, query))
+    return keys

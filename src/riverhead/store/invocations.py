@@ -1,0 +1,78 @@
+"""Invocations, their jobs and their results."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from msgspec.structs import asdict
+from sqlalchemy import Connection, Row, select
+
+from riverhead.domain.runs import Invocation, Result
+from riverhead.domain.scopes import Scope
+from riverhead.store.locks import lock_invocation_id
+from riverhead.store.rows import fetch, insert_one, insert_rows
+from riverhead.store.schema import invocations, resources, results, scopes
+
+
+class ResultLinks(NamedTuple):
+    check_id: int | None
+    node_id: int | None = None
+    definition_id: int | None = None
+    compiled_id: int | None = None
+
+
+def find_invocation(db: Connection, invocation_id: str) -> Row[Any] | None:
+    lock_invocation_id(db, invocation_id)
+    columns = (
+        invocations.c.id,
+        invocations.c.scope_id,
+        invocations.c.digests,
+        invocations.c.pull_request,
+        scopes.c.project,
+        scopes.c.environment,
+    )
+    query = select(*columns).join_from(invocations, scopes)
+    return db.execute(query.where(invocations.c.invocation_id == invocation_id)).first()
+
+
+def job_public_id(project: str, invocation: Invocation) -> str:
+    return f"job.{project}.{invocation.job_key}".lower()
+
+
+def save_job(db: Connection, scope: Scope, invocation: Invocation) -> int:
+    public_id = job_public_id(scope.project, invocation)
+    query = select(resources.c.id).where(resources.c.scope_id == scope.id, resources.c.public_id == public_id)
+    job = {"public_id": public_id, "type": "job", "name": invocation.job_label, "first_seen_at": invocation.started_at}
+    return db.scalar(query) or insert_one(db, resources, job | {"scope_id": scope.id})
+
+
+def save_invocation(db: Connection, scope_id: int, job_id: int, invocation: Invocation, *, pull_request: bool) -> int:
+    row = asdict(invocation) | asdict(invocation.request) | asdict(invocation.trigger)
+    row |= {
+        "scope_id": scope_id,
+        "job_resource_id": job_id,
+        "pull_request": pull_request,
+        "digests": {invocation.artifact: invocation.digest} if invocation.artifact else {},
+    }
+    return insert_one(db, invocations, {name: value for name, value in row.items() if name in invocations.c})
+
+
+def add_artifact(db: Connection, known: Row[Any], invocation: Invocation) -> int:
+    """One invocation can write both run results and source freshness."""
+    digests = known.digests | {invocation.artifact: invocation.digest}
+    db.execute(invocations.update().where(invocations.c.id == known.id).values(digests=digests))
+    key: int = known.id
+    return key
+
+
+def save_results(db: Connection, invocation_key: int, linked: Iterable[tuple[Result, ResultLinks]]) -> dict[int, int]:
+    """Return the key of each check's result."""
+    rows = (asdict(result) | links._asdict() | {"invocation_key": invocation_key} for result, links in linked)
+    insert_rows(db, results, rows)
+    query = select(results.c.check_id, results.c.id).where(results.c.invocation_key == invocation_key)
+    return {check_id: key for check_id, key in fetch(db, query.order_by(results.c.id)) if check_id}
+
+
+def command_of_result(db: Connection, result_id: int) -> str | None:
+    query = select(invocations.c.command).join_from(results, invocations).where(results.c.id == result_id)
+    command: str | None = db.scalar(query)
+    return command

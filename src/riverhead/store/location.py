@@ -1,0 +1,70 @@
+"""Where a store is, and how to connect to it."""
+
+import sqlite3
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
+
+from riverhead.domain.errors import MissingExtraError, StoreError
+
+_CONNECT_SECONDS = 5
+_POSTGRES_SCHEMES = ("postgres", "postgresql")
+
+
+class Location:
+    def __init__(self, written: str) -> None:
+        self.file: Path | None = None
+        if "://" not in written:
+            self.file = Path(written).expanduser().absolute()
+            self._url = URL.create("sqlite", database=str(self.file))
+            return
+        try:
+            url = make_url(written)
+        except (ArgumentError, ValueError):
+            raise StoreError(
+                "the store's URL is not of the form postgresql://USER:PASSWORD@HOST:PORT/DATABASE"
+            ) from None
+        if url.get_backend_name() not in _POSTGRES_SCHEMES:
+            raise StoreError(f"the store must be a file path or a postgresql:// URL, not {url.drivername}://")
+        self._url = url.set(drivername="postgresql")
+
+    def __str__(self) -> str:
+        return str(self.file or self._url.difference_update_query(["password", "sslpassword"]))
+
+    def engine(self, patience: float) -> Engine:
+        """`patience` is how many seconds a writer waits for another."""
+        return self._sqlite(patience) if self.file else self._postgres(patience)
+
+    def _sqlite(self, patience: float) -> Engine:
+        engine = create_engine(self._url, poolclass=NullPool, connect_args={"timeout": patience})
+
+        @event.listens_for(engine, "connect")
+        def configure(connection: sqlite3.Connection, _: Any) -> None:
+            connection.isolation_level = None
+
+        @event.listens_for(engine, "begin")
+        def begin(db: Connection) -> None:
+            # A plain BEGIN that later writes fails at once when another writer is busy, whatever the timeout.
+            db.exec_driver_sql("BEGIN IMMEDIATE" if db.get_execution_options().get("writes") else "BEGIN")
+
+        return engine
+
+    def _postgres(self, patience: float) -> Engine:
+        url = self._url.set(drivername="postgresql+psycopg")
+        options = {"connect_timeout": str(_CONNECT_SECONDS), "application_name": "riverhead", **url.query}
+        try:
+            engine = create_engine(url.set(query={**options, "client_encoding": "utf8"}))
+        except ImportError:
+            raise MissingExtraError("A Postgres store", "postgres") from None
+
+        @event.listens_for(engine, "begin")
+        def begin(db: Connection) -> None:
+            if db.get_execution_options().get("writes"):
+                db.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
+            else:
+                db.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            db.exec_driver_sql(f"SET LOCAL lock_timeout = {int(patience * 1000)}")
+
+        return engine

@@ -1,0 +1,314 @@
+"""The first format of the store."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+Key = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+
+
+def upgrade() -> None:
+    booleans = op.create_table(
+        "booleans", sa.Column("value", sa.Boolean, nullable=False), sa.PrimaryKeyConstraint("value", name="pk_booleans")
+    )
+    op.create_table(
+        "scopes",
+        sa.Column("id", Key, nullable=False),
+        sa.Column("project", sa.Text, nullable=False),
+        sa.Column("environment", sa.Text, nullable=False),
+        sa.Column("places", sa.Text, nullable=False),
+        sa.Column("manifest_at", sa.DateTime),
+        sa.Column("adapter", sa.Text),
+        sa.Column("dbt_version", sa.Text),
+        sa.PrimaryKeyConstraint("id", name="pk_scopes"),
+    )
+    op.create_index("ix_scopes_project_environment", "scopes", ["project", "environment"], unique=True)
+    op.create_table(
+        "audit",
+        sa.Column("id", Key, nullable=False),
+        sa.Column("scope_id", Key, sa.ForeignKey("scopes.id", name="fk_audit_scope_id"), nullable=False),
+        sa.Column("at", sa.DateTime, nullable=False),
+        sa.Column("actor", sa.Text, nullable=False),
+        sa.Column("subject", sa.Text, nullable=False),
+        sa.Column("old_value", sa.Text),
+        sa.Column("new_value", sa.Text),
+        sa.PrimaryKeyConstraint("id", name="pk_audit"),
+    )
+    op.create_index("ix_audit_scope_id_at", "audit", ["scope_id", "at"])
+    op.create_table(
+        "catalog_tables",
+        sa.Column("id", Key, nullable=False),
+        sa.Column("scope_id", Key, sa.ForeignKey("scopes.id", name="fk_catalog_tables_scope_id"), nullable=False),
+        sa.Column("unique_id", sa.Text, nullable=False),
+        sa.Column("generated_at", sa.DateTime, nullable=False),
+        sa.Column("database", sa.Text),
+        sa.Column("schema", sa.Text),
+        sa.Column("name", sa.Text),
+        sa.Column("table_type", sa.Text),
+        sa.Column("columns", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_catalog_tables"),
+    )
+    op.create_index("ix_catalog_tables_scope_id", "catalog_tables", ["scope_id"])
+    op.create_table(
+        "compiled_code",
+        sa.Column("id", Key, nullable=False),
+        sa.Column("scope_id", Key, sa.ForeignKey("scopes.id", name="fk_compiled_code_scope_id"), nullable=False),
+        sa.Column("digest", sa.Text, nullable=False),
+        sa.Column("code", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_compiled_code"),
+    )
+    op.create_index("ix_compiled_code_scope_id_digest", "compiled_code", ["scope_id", "digest"], unique=True)
+    op.create_table(
+        "definitions",
+        sa.Column("id", Key, nullable=False),
+        sa.Column("scope_id", Key, sa.ForeignKey("scopes.id", name="fk_definitions_scope_id"), nullable=False),
+        sa.Column("digest", sa.Text, nullable=False),
+        sa.Column("first_seen_at", sa.DateTime, nullable=False),
+        sa.Column("unique_id", sa.Text, nullable=False),
+        sa.Column("type", sa.Text, nullable=False),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("tags", sa.Text),
+        sa.Column("owners", sa.Text),
+        sa.Column("parents", sa.Text),
+        sa.Column("subject_owners", sa.Text),
+        sa.Column("parent_tags", sa.Text),
+        sa.Column("all_tags", sa.Text),
+        sa.Column("package", sa.Text),
+        sa.Column("path", sa.Text),
+        sa.Column("original_path", sa.Text),
+        sa.Column("patch_path", sa.Text),
+        sa.Column("description", sa.Text),
+        sa.Column("label", sa.Text),
+        sa.Column("group_name", sa.Text),
+        sa.Column("language", sa.Text),
+        sa.Column("checksum", sa.Text),
+        sa.Column("database", sa.Text),
+        sa.Column("schema", sa.Text),
+        sa.Column("table_name", sa.Text),
+        sa.Column("relation_name", sa.Text),
+        sa.Column("alias", sa.Text),
+        sa.Column("materialization", sa.Text),
+        sa.Column("unique_key", sa.Text),
+        sa.Column("incremental_strategy", sa.Text),
+        sa.Column("access", sa.Text),
+        sa.Column("version", sa.Text),
+        sa.Column("deprecation_date", sa.Text),
+        sa.Column("subject", sa.Text),
+        sa.Column("column_name", sa.Text),
+        sa.Column("generic_name", sa.Text),
+        sa.Column("namespace", sa.Text),
+        sa.Column("short_name", sa.Text),
+        sa.Column("severity", sa.Text),
+        sa.Column("warn_if", sa.Text),
+        sa.Column("error_if", sa.Text),
+        sa.Column("quality_dimension", sa.Text),
+        sa.Column("source_name", sa.Text),
+        sa.Column("source_description", sa.Text),
+        sa.Column("loaded_at_field", sa.Text),
+        sa.Column("freshness_filter", sa.Text),
+        sa.Column("subtype", sa.Text),
+        sa.Column("maturity", sa.Text),
+        sa.Column("url", sa.Text),
+        sa.Column("owner_name", sa.Text),
+        sa.Column("owner_email", sa.Text),
+        sa.Column("metric_model", sa.Text),
+        sa.Column("metric_time_column", sa.Text),
+        sa.Column("meta", sa.Text),
+        sa.Column("config", sa.Text),
+        sa.Column("arguments", sa.Text),
+        sa.Column("warn_after", sa.Text),
+        sa.Column("error_after", sa.Text),
+        sa.Column("metric_filters", sa.Text),
+        sa.Column("metric_grains", sa.Text),
+        sa.Column("metric_dimensions", sa.Text),
+        sa.Column("code", sa.Text),
+        sa.PrimaryKeyConstraint("id", name="pk_definitions"),
+    )
+    op.create_index("ix_definitions_scope_id_digest", "definitions", ["scope_id", "digest"], unique=True)
+    op.create_table(
+        "resources",
+        sa.Column("id", Key, nullable=False),
+        sa.Column("scope_id", Key, sa.ForeignKey("scopes.id", name="fk_resources_scope_id"), nullable=False),
+        sa.Column("public_id", sa.Text, nullable=False),
+        sa.Column("type", sa.Text, nullable=False),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("first_seen_at", sa.DateTime, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_resources"),
+    )
+    op.create_index("ix_resources_scope_id_public_id", "resources", ["scope_id", "public_id"], unique=True)
+    op.create_table(
+        "settings",
+        sa.Column("id", Key, nullable=False),
+        sa.Column("scope_id", Key, sa.ForeignKey("scopes.id", name="fk_settings_scope_id"), nullable=False),
+        sa.Column("key", sa.Text, nullable=False),
+        sa.Column("source", sa.Text, nullable=False),
+        sa.Column("value", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_settings"),
+    )
+    op.create_index("ix_settings_scope_id_key_source", "settings", ["scope_id", "key", "source"], unique=True)
+    op.create_table(
+        "definition_columns",
+        sa.Column("id", Key, nullable=False),
+        sa.Column(
+            "definition_id",
+            Key,
+            sa.ForeignKey("definitions.id", name="fk_definition_columns_definition_id"),
+            nullable=False,
+        ),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("data_type", sa.Text),
+        sa.Column("description", sa.Text),
+        sa.Column("tags", sa.Text, nullable=False),
+        sa.Column("meta", sa.Text, nullable=False),
+        sa.Column("quoted", sa.Boolean, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_definition_columns"),
+    )
+    op.create_index("ix_definition_columns_definition_id", "definition_columns", ["definition_id"])
+    op.create_table(
+        "invocations",
+        sa.Column("id", Key, nullable=False),
+        sa.Column("scope_id", Key, sa.ForeignKey("scopes.id", name="fk_invocations_scope_id"), nullable=False),
+        sa.Column(
+            "job_resource_id", Key, sa.ForeignKey("resources.id", name="fk_invocations_job_resource_id"), nullable=False
+        ),
+        sa.Column("invocation_id", sa.Text, nullable=False),
+        sa.Column("digests", sa.Text, nullable=False),
+        sa.Column("started_at", sa.DateTime, nullable=False),
+        sa.Column("finished_at", sa.DateTime, nullable=False),
+        sa.Column("pull_request", sa.Boolean, nullable=False),
+        sa.Column("full_refresh", sa.Boolean, nullable=False),
+        sa.Column("trial", sa.Boolean, nullable=False),
+        sa.Column("backfill", sa.Boolean, nullable=False),
+        sa.Column("threads", sa.Integer),
+        sa.Column("exit_code", sa.BigInteger),
+        sa.Column("selected", sa.Text),
+        sa.Column("excluded", sa.Text),
+        sa.Column("vars", sa.Text),
+        sa.Column("command", sa.Text),
+        sa.Column("dbt_version", sa.Text),
+        sa.Column("selector", sa.Text),
+        sa.Column("target_name", sa.Text),
+        sa.Column("profile_name", sa.Text),
+        sa.Column("orchestrator", sa.Text),
+        sa.Column("job_id", sa.Text),
+        sa.Column("job_name", sa.Text),
+        sa.Column("job_run_id", sa.Text),
+        sa.Column("job_url", sa.Text),
+        sa.Column("job_run_url", sa.Text),
+        sa.Column("task", sa.Text),
+        sa.Column("attempt", sa.Text),
+        sa.Column("cause_category", sa.Text),
+        sa.Column("cause", sa.Text),
+        sa.Column("pull_request_id", sa.Text),
+        sa.Column("git_sha", sa.Text),
+        sa.Column("account_id", sa.Text),
+        sa.Column("project_id", sa.Text),
+        sa.Column("project_name", sa.Text),
+        sa.Column("env", sa.Text),
+        sa.Column("env_id", sa.Text),
+        sa.Column("dbt_user", sa.Text),
+        sa.Column("command_line", sa.Text),
+        sa.Column("error", sa.Text),
+        sa.PrimaryKeyConstraint("id", name="pk_invocations"),
+    )
+    op.create_index("ix_invocations_invocation_id", "invocations", ["invocation_id"], unique=True)
+    op.create_index("ix_invocations_job_resource_id_finished_at", "invocations", ["job_resource_id", "finished_at"])
+    op.create_index("ix_invocations_scope_id_finished_at", "invocations", ["scope_id", "finished_at"])
+    op.create_table(
+        "nodes",
+        sa.Column("id", Key, nullable=False),
+        sa.Column("scope_id", Key, sa.ForeignKey("scopes.id", name="fk_nodes_scope_id"), nullable=False),
+        sa.Column("unique_id", sa.Text, nullable=False),
+        sa.Column("type", sa.Text, nullable=False),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("state", sa.Text, nullable=False),
+        sa.Column("state_since", sa.DateTime, nullable=False),
+        sa.Column("former_ids", sa.Text, nullable=False),
+        sa.Column("macros", sa.Text, nullable=False),
+        sa.Column("resource_id", Key, sa.ForeignKey("resources.id", name="fk_nodes_resource_id")),
+        sa.Column("definition_id", Key, sa.ForeignKey("definitions.id", name="fk_nodes_definition_id")),
+        sa.Column("compiled_id", Key, sa.ForeignKey("compiled_code.id", name="fk_nodes_compiled_id")),
+        sa.Column("compiled_at", sa.DateTime),
+        sa.PrimaryKeyConstraint("id", name="pk_nodes"),
+    )
+    op.create_index("ix_nodes_scope_id", "nodes", ["scope_id"])
+    op.create_table(
+        "checks",
+        sa.Column("id", Key, nullable=False),
+        sa.Column("scope_id", Key, sa.ForeignKey("scopes.id", name="fk_checks_scope_id"), nullable=False),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("resource_id", Key, sa.ForeignKey("resources.id", name="fk_checks_resource_id"), nullable=False),
+        sa.Column("node_id", Key, sa.ForeignKey("nodes.id", name="fk_checks_node_id")),
+        sa.Column("latest_result_id", Key),
+        sa.Column("latest_outcome", sa.Text),
+        sa.Column("latest_at", sa.DateTime),
+        sa.Column("decided_at", sa.DateTime),
+        sa.Column("passed_at", sa.DateTime),
+        sa.PrimaryKeyConstraint("id", name="pk_checks"),
+    )
+    op.create_index("ix_checks_node_id", "checks", ["node_id"])
+    op.create_index("ix_checks_scope_id", "checks", ["scope_id"])
+    op.create_table(
+        "results",
+        sa.Column("id", Key, nullable=False),
+        sa.Column("invocation_key", Key, sa.ForeignKey("invocations.id", name="fk_results_invocation_key")),
+        sa.Column("check_id", Key, sa.ForeignKey("checks.id", name="fk_results_check_id")),
+        sa.Column("node_id", Key, sa.ForeignKey("nodes.id", name="fk_results_node_id")),
+        sa.Column("definition_id", Key, sa.ForeignKey("definitions.id", name="fk_results_definition_id")),
+        sa.Column("compiled_id", Key, sa.ForeignKey("compiled_code.id", name="fk_results_compiled_id")),
+        sa.Column("status", sa.Text, nullable=False),
+        sa.Column("outcome", sa.Text, nullable=False),
+        sa.Column("at", sa.DateTime, nullable=False),
+        sa.Column("compile_started_at", sa.DateTime),
+        sa.Column("compile_completed_at", sa.DateTime),
+        sa.Column("execute_started_at", sa.DateTime),
+        sa.Column("execute_completed_at", sa.DateTime),
+        sa.Column("failures", sa.BigInteger),
+        sa.Column("rows_affected", sa.BigInteger),
+        sa.Column("execution_time", sa.Double),
+        sa.Column("age_seconds", sa.Double),
+        sa.Column("thread_id", sa.Text),
+        sa.Column("query_id", sa.Text),
+        sa.Column("relation_name", sa.Text),
+        sa.Column("max_loaded_at", sa.Text),
+        sa.Column("snapshotted_at", sa.Text),
+        sa.Column("freshness_filter", sa.Text),
+        sa.Column("message", sa.Text),
+        sa.Column("adapter_response", sa.Text),
+        sa.Column("warn_after", sa.Text),
+        sa.Column("error_after", sa.Text),
+        sa.Column("built_batches", sa.Text),
+        sa.Column("failed_batches", sa.Text),
+        sa.PrimaryKeyConstraint("id", name="pk_results"),
+    )
+    op.create_index("ix_results_check_id_at", "results", ["check_id", "at"])
+    op.create_index("ix_results_invocation_key", "results", ["invocation_key"])
+    op.create_table(
+        "findings",
+        sa.Column("id", Key, nullable=False),
+        sa.Column("scope_id", Key, sa.ForeignKey("scopes.id", name="fk_findings_scope_id"), nullable=False),
+        sa.Column("check_id", Key, sa.ForeignKey("checks.id", name="fk_findings_check_id"), nullable=False),
+        sa.Column("outcome", sa.Text, nullable=False),
+        sa.Column("started_at", sa.DateTime, nullable=False),
+        sa.Column(
+            "first_result_id", Key, sa.ForeignKey("results.id", name="fk_findings_first_result_id"), nullable=False
+        ),
+        sa.Column(
+            "last_result_id", Key, sa.ForeignKey("results.id", name="fk_findings_last_result_id"), nullable=False
+        ),
+        sa.Column("failed_batches", sa.Text, nullable=False),
+        sa.Column("ended_at", sa.DateTime),
+        sa.Column("ending", sa.Text),
+        sa.PrimaryKeyConstraint("id", name="pk_findings"),
+    )
+    op.create_index(
+        "ix_findings_active",
+        "findings",
+        ["scope_id", "check_id"],
+        unique=True,
+        sqlite_where=sa.text("ended_at IS NULL"),
+        postgresql_where=sa.text("ended_at IS NULL"),
+    )
+    op.bulk_insert(booleans, [{"value": False}, {"value": True}])

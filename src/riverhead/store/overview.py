@@ -1,0 +1,82 @@
+"""The latest known state of a scope. Nothing here scans history."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection, Row, func, select
+
+from riverhead.domain.definitions import NodeState
+from riverhead.domain.runs import Outcome
+from riverhead.incidents.skips import Skip
+from riverhead.lineage.graph import Graph
+from riverhead.store.rows import fetch
+from riverhead.store.schema import checks, definitions, findings, invocations, nodes, resources, results
+
+_IN_PROJECT = nodes.c.state.in_([NodeState.LIVE, NodeState.UNLISTED])
+_DEFINED = nodes.c.definition_id == definitions.c.id
+
+
+def latest_invocation(db: Connection, scope_id: int) -> Row[Any] | None:
+    query = select(invocations, resources.c.name.label("job")).join_from(invocations, resources)
+    query = query.where(invocations.c.scope_id == scope_id)
+    return db.execute(query.order_by(invocations.c.finished_at.desc()).limit(1)).first()
+
+
+def count_checks(db: Connection, scope_id: int) -> Sequence[Row[Any]]:
+    """Checks by type of node and state. One with a finding is failing, whatever its latest result was."""
+    outcome = func.coalesce(findings.c.outcome, checks.c.latest_outcome)
+    active = (findings.c.scope_id == scope_id) & (findings.c.check_id == checks.c.id) & findings.c.ended_at.is_(None)
+    query = (
+        select(
+            nodes.c.type,
+            outcome.label("outcome"),
+            func.count().label("checks"),
+            func.min(checks.c.latest_at).label("oldest"),
+        )
+        .select_from(checks.join(nodes).outerjoin(findings, active))
+        .where(checks.c.scope_id == scope_id, _IN_PROJECT)
+    )
+    return db.execute(query.group_by(nodes.c.type, outcome)).all()
+
+
+def describe_findings(db: Connection, scope_id: int) -> Sequence[Row[Any]]:
+    query = (
+        select(
+            *findings.c["id", "outcome", "started_at", "failed_batches"],
+            checks.c.kind,
+            func.coalesce(nodes.c.unique_id, resources.c.public_id).label("unique_id"),
+            func.coalesce(nodes.c.type, "job").label("type"),
+            func.coalesce(nodes.c.name, resources.c.name).label("name"),
+            resources.c.public_id.label("resource"),
+            resources.c.name.label("resource_name"),
+            *definitions.c["owners", "column_name", "short_name", "source_name"],
+            *results.c["at", "status", "message", "failures", "age_seconds", "invocation_key"],
+            *results.c["warn_after", "error_after"],
+        )
+        .select_from(
+            findings.join(checks)
+            .join(resources, checks.c.resource_id == resources.c.id)
+            .join(results, findings.c.last_result_id == results.c.id)
+            .outerjoin(nodes, checks.c.node_id == nodes.c.id)
+            .outerjoin(definitions, _DEFINED)
+        )
+        .where(findings.c.scope_id == scope_id, findings.c.ended_at.is_(None))
+    )
+    return db.execute(query.order_by(findings.c.id)).all()
+
+
+def standing_skips(db: Connection, scope_id: int) -> dict[str, Skip]:
+    """The nodes whose latest result is a skip."""
+    query = (
+        select(nodes.c.unique_id, results.c.invocation_key, results.c.at, results.c.message)
+        .select_from(checks.join(nodes).join(results, checks.c.latest_result_id == results.c.id))
+        .where(checks.c.scope_id == scope_id, checks.c.latest_outcome == Outcome.SKIPPED, _IN_PROJECT)
+    )
+    return {
+        row.unique_id: Skip(row.invocation_key, row.at, "fail_fast" in (row.message or "")) for row in fetch(db, query)
+    }
+
+
+def load_graph(db: Connection, scope_id: int) -> Graph:
+    query = select(nodes.c.unique_id, definitions.c.parents).join_from(nodes, definitions, _DEFINED)
+    return Graph(dict(fetch(db, query.where(nodes.c.scope_id == scope_id, _IN_PROJECT))))

@@ -1,0 +1,227 @@
+"""The store's tables. A change here needs a migration; a test compares the two."""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, Boolean, Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text, text
+
+from riverhead.domain import definitions as domain
+from riverhead.domain.runs import Window
+from riverhead.store.types import JsonText, Key, Utc
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+Names = JsonText(tuple[str, ...])
+Windows = JsonText(tuple[Window, ...])
+
+
+def _table(name: str, *parts: Any) -> Table:
+    return Table(name, metadata, Column("id", Key, primary_key=True), *parts)
+
+
+def _refers(name: str, table: str, *, nullable: bool = False) -> Column[int]:
+    return Column(name, Key, ForeignKey(f"{table}.id"), nullable=nullable)
+
+
+def _required(name: str, kind: Any = Text) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def _optional(kind: Any, names: str) -> list[Column[Any]]:
+    return [Column(name, kind) for name in names.split()]
+
+
+scopes = _table(
+    "scopes",
+    _required("project"),
+    _required("environment"),
+    _required("places", JsonText()),
+    Column("manifest_at", Utc),
+    *_optional(Text, "adapter dbt_version"),
+    Index(None, "project", "environment", unique=True),
+)
+
+# One row for each version of a node, however many runs have seen it. The columns are `Definition`'s fields.
+definitions = _table(
+    "definitions",
+    _refers("scope_id", "scopes"),
+    _required("digest"),
+    _required("first_seen_at", Utc),
+    _required("unique_id"),
+    _required("type"),
+    _required("name"),
+    *_optional(Names, "tags owners parents subject_owners parent_tags all_tags"),
+    *_optional(
+        Text,
+        "package path original_path patch_path description label group_name language checksum "
+        "database schema table_name relation_name alias materialization unique_key incremental_strategy "
+        "access version deprecation_date subject column_name generic_name namespace short_name severity "
+        "warn_if error_if quality_dimension source_name source_description loaded_at_field freshness_filter "
+        "subtype maturity url owner_name owner_email metric_model metric_time_column",
+    ),
+    *_optional(
+        JsonText(), "meta config arguments warn_after error_after metric_filters metric_grains metric_dimensions"
+    ),
+    Column("code", Text),
+    Index(None, "scope_id", "digest", unique=True),
+)
+
+definition_columns = _table(
+    "definition_columns",
+    _refers("definition_id", "definitions"),
+    _required("name"),
+    *_optional(Text, "data_type description"),
+    _required("tags", Names),
+    _required("meta", JsonText()),
+    _required("quoted", Boolean),
+    Index(None, "definition_id"),
+)
+
+compiled_code = _table(
+    "compiled_code",
+    _refers("scope_id", "scopes"),
+    _required("digest"),
+    _required("code"),
+    Index(None, "scope_id", "digest", unique=True),
+)
+
+# What the catalog shows, and what an incident can have as its root.
+resources = _table(
+    "resources",
+    _refers("scope_id", "scopes"),
+    _required("public_id"),
+    _required("type"),
+    _required("name"),
+    _required("first_seen_at", Utc),
+    Index(None, "scope_id", "public_id", unique=True),
+)
+
+# Whatever has a dbt id in a scope, tests and macros too. A row outlives a change of that id.
+# The id has no index: a test's embeds its arguments, and can pass Postgres's limit for one.
+nodes = _table(
+    "nodes",
+    _refers("scope_id", "scopes"),
+    _required("unique_id"),
+    _required("type"),
+    _required("name"),
+    _required("state"),
+    _required("state_since", Utc),
+    _required("former_ids", Names),
+    _required("macros", Names),
+    _refers("resource_id", "resources", nullable=True),  # its own, or the one that it tests
+    _refers("definition_id", "definitions", nullable=True),
+    _refers("compiled_id", "compiled_code", nullable=True),
+    Column("compiled_at", Utc),
+    Index(None, "scope_id"),
+)
+
+catalog_tables = _table(
+    "catalog_tables",
+    _refers("scope_id", "scopes"),
+    _required("unique_id"),
+    _required("generated_at", Utc),
+    *_optional(Text, "database schema name table_type"),
+    _required("columns", JsonText(tuple[domain.Column, ...])),
+    Index(None, "scope_id"),
+)
+
+invocations = _table(
+    "invocations",
+    _refers("scope_id", "scopes"),
+    _refers("job_resource_id", "resources"),
+    _required("invocation_id"),
+    _required("digests", JsonText()),  # kind of artifact -> hash of its results
+    _required("started_at", Utc),
+    _required("finished_at", Utc),
+    *(_required(name, Boolean) for name in ("pull_request", "full_refresh", "trial", "backfill")),
+    *_optional(Integer, "threads"),
+    *_optional(BigInteger, "exit_code"),
+    *_optional(Names, "selected excluded"),
+    Column("vars", JsonText()),
+    *_optional(
+        Text,
+        "command dbt_version selector target_name profile_name orchestrator job_id job_name job_run_id "
+        "job_url job_run_url task attempt cause_category cause pull_request_id git_sha account_id "
+        "project_id project_name env env_id dbt_user command_line error",
+    ),
+    Index(None, "invocation_id", unique=True),
+    Index(None, "scope_id", "finished_at"),
+    Index(None, "job_resource_id", "finished_at"),
+)
+
+checks = _table(
+    "checks",
+    _refers("scope_id", "scopes"),
+    _required("kind"),
+    _refers("resource_id", "resources"),
+    _refers("node_id", "nodes", nullable=True),
+    Column("latest_result_id", Key),
+    Column("latest_outcome", Text),
+    *_optional(Utc, "latest_at decided_at passed_at"),
+    Index(None, "scope_id"),
+    Index(None, "node_id"),
+)
+
+# A result has no check if it is history only, and no node if it is a job's.
+results = _table(
+    "results",
+    _refers("invocation_key", "invocations", nullable=True),
+    _refers("check_id", "checks", nullable=True),
+    _refers("node_id", "nodes", nullable=True),
+    _refers("definition_id", "definitions", nullable=True),
+    _refers("compiled_id", "compiled_code", nullable=True),
+    _required("status"),
+    _required("outcome"),
+    _required("at", Utc),
+    *_optional(Utc, "compile_started_at compile_completed_at execute_started_at execute_completed_at"),
+    *_optional(BigInteger, "failures rows_affected"),
+    *_optional(Double, "execution_time age_seconds"),
+    *_optional(Text, "thread_id query_id relation_name max_loaded_at snapshotted_at freshness_filter message"),
+    *_optional(JsonText(), "adapter_response warn_after error_after"),
+    *_optional(Windows, "built_batches failed_batches"),
+    Index(None, "invocation_key"),
+    Index(None, "check_id", "at"),
+)
+
+_ACTIVE = text("ended_at IS NULL")
+findings = _table(
+    "findings",
+    _refers("scope_id", "scopes"),
+    _refers("check_id", "checks"),
+    _required("outcome"),
+    _required("started_at", Utc),
+    _refers("first_result_id", "results"),
+    _refers("last_result_id", "results"),
+    _required("failed_batches", Windows),
+    Column("ended_at", Utc),
+    Column("ending", Text),
+    Index("ix_findings_active", "scope_id", "check_id", unique=True, sqlite_where=_ACTIVE, postgresql_where=_ACTIVE),
+)
+
+settings = _table(
+    "settings",
+    _refers("scope_id", "scopes"),
+    _required("key"),
+    _required("source"),
+    _required("value", JsonText()),
+    Index(None, "scope_id", "key", "source", unique=True),
+)
+
+audit = _table(
+    "audit",
+    _refers("scope_id", "scopes"),
+    _required("at", Utc),
+    _required("actor"),
+    _required("subject"),
+    *_optional(JsonText(), "old_value new_value"),
+    Index(None, "scope_id", "at"),
+)
+
+# False and true. SQLite keeps a declared type through a subquery but not through a comparison,
+# so a view looks its computed booleans up here.
+booleans = Table("booleans", metadata, Column("value", Boolean, primary_key=True))

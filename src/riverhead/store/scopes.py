@@ -1,0 +1,72 @@
+"""Finding, creating and locking scopes."""
+
+from sqlalchemy import Connection, func, select
+
+from riverhead.domain.definitions import Manifest
+from riverhead.domain.runs import Recording
+from riverhead.domain.scopes import Scope, choose_environment
+from riverhead.store.invocations import job_public_id
+from riverhead.store.locks import lock_project, lock_scope
+from riverhead.store.rows import insert_one
+from riverhead.store.schema import invocations, resources, scopes
+
+
+def list_scopes(db: Connection, project: str | None = None, environment: str | None = None) -> list[Scope]:
+    query = select(scopes)
+    if project:
+        query = query.where(func.lower(scopes.c.project) == func.lower(project))
+    if environment:
+        query = query.where(func.lower(scopes.c.environment) == func.lower(environment))
+    found = [Scope(**row) for row in db.execute(query).mappings()]
+    return sorted(found, key=lambda scope: (scope.project, scope.environment))
+
+
+def enter_scope(db: Connection, recording: Recording) -> Scope:
+    """Lock the scope that a recording belongs to, creating it if need be."""
+    lock_project(db, recording.project.lower())
+    known = sorted(list_scopes(db, recording.project), key=lambda scope: scope.id)
+    environment = _where_recorded(db, recording, known) or choose_environment(
+        recording, known, _where_job_last_ran(db, recording, known)
+    )
+    if not any(scope.environment.lower() == environment.lower() for scope in known):
+        project = known[0].project if known else recording.project
+        insert_one(db, scopes, {"project": project, "environment": environment, "places": []})
+    scope = next(s for s in list_scopes(db, recording.project) if s.environment.lower() == environment.lower())
+    lock_scope(db, scope.id)
+    return scope
+
+
+def note_manifest(db: Connection, scope: Scope, manifest: Manifest) -> None:
+    values = {
+        "manifest_at": manifest.generated_at,
+        "places": sorted(manifest.places()) or scope.places,
+        "adapter": manifest.adapter,
+        "dbt_version": manifest.dbt_version,
+    }
+    db.execute(scopes.update().where(scopes.c.id == scope.id).values(values))
+
+
+def _where_recorded(db: Connection, recording: Recording, known: list[Scope]) -> str | None:
+    """Results loaded again without their manifest stay where they are, though environments came since."""
+    if recording.environment or recording.manifest:
+        return None
+    ids = [invocation.invocation_id for invocation in recording.invocations]
+    scope_ids: set[int] = set(db.scalars(select(invocations.c.scope_id).where(invocations.c.invocation_id.in_(ids))))
+    return next((scope.environment for scope in known if scope.id in scope_ids), None)
+
+
+def _where_job_last_ran(db: Connection, recording: Recording, known: list[Scope]) -> str | None:
+    """A named job that died before it wrote anything most likely ran where it ran last time."""
+    died = [i for i in recording.invocations if not i.artifact and (i.trigger.job_id or i.trigger.job_name)]
+    if not died:
+        return None
+    names = {scope.id: scope.environment for scope in known}
+    scope_id = db.scalar(
+        select(resources.c.scope_id)
+        .join(invocations, invocations.c.job_resource_id == resources.c.id)
+        .where(resources.c.scope_id.in_(names), resources.c.public_id == job_public_id(recording.project, died[0]))
+        .where(~invocations.c.pull_request)
+        .order_by(invocations.c.finished_at.desc())
+        .limit(1)
+    )
+    return None if scope_id is None else names[scope_id]

@@ -1,0 +1,30 @@
+"""The settings of each scope, saved so that views and other machines see them."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from sqlalchemy import Connection, select
+
+from riverhead.store.rows import fetch, insert_rows
+from riverhead.store.schema import audit, settings
+
+FROM_FILE = "file"
+
+
+def saved_settings(db: Connection, scope_id: int) -> dict[str, object]:
+    query = select(settings.c.key, settings.c.value).filter_by(scope_id=scope_id, source=FROM_FILE)
+    return dict(fetch(db, query))
+
+
+def save_settings(db: Connection, scope_id: int, values: Mapping[str, object], actor: str, at: datetime) -> None:
+    old = saved_settings(db, scope_id)
+    changed = sorted(key for key in old.keys() | values.keys() if old.get(key) != values.get(key))
+    if not changed:
+        return
+    db.execute(settings.delete().filter_by(scope_id=scope_id, source=FROM_FILE))
+    common = {"scope_id": scope_id, "source": FROM_FILE, "at": at, "actor": actor}
+    insert_rows(db, settings, (common | {"key": key, "value": value} for key, value in values.items()))
+    changes = (
+        {"subject": f"setting {key}", "old_value": old.get(key), "new_value": values.get(key)} for key in changed
+    )
+    insert_rows(db, audit, (common | change for change in changes))
