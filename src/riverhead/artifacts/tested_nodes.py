@@ -30,6 +30,7 @@ def with_test_fields(test: Definition, node: RawNode, nodes: Mapping[str, Defini
         database=subject.database if subject else test.database,
         schema=subject.schema if subject else test.schema,
         table_name=subject.table_name if subject else None,
+        materialization="unit" if test.type == "unit_test" else test.materialization,
         subject=subject_id,
         subject_owners=subject_owners,
         parent_tags=parent_tags,

@@ -1,5 +1,6 @@
 """The `riverhead` command. Modules of use cases are loaded by the command that needs them."""
 
+import gc
 import os
 import sys
 
@@ -39,6 +40,7 @@ def _options(
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # a large manifest is millions of objects with no cycles
     try:
         app(prog_name="riverhead")
     except Exception as error:

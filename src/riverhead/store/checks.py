@@ -55,7 +55,7 @@ def active_findings(db: Connection, scope_id: int) -> dict[int, Finding]:
 
 def save_findings(db: Connection, scope_id: int, changed: Collection[Finding]) -> None:
     update_rows(db, findings, (asdict(finding) for finding in changed if finding.id))
-    new = ({k: v for k, v in asdict(f).items() if k != "id"} | {"scope_id": scope_id} for f in changed if not f.id)
+    new = (asdict(f) | {"scope_id": scope_id} for f in changed if not f.id)
     insert_rows(db, findings, new)
 
 

@@ -43,6 +43,7 @@ class Location:
         @event.listens_for(engine, "connect")
         def configure(connection: sqlite3.Connection, _: Any) -> None:
             connection.isolation_level = None
+            connection.execute("PRAGMA cache_size = -65536")  # 64 MiB at most: indexes on hashes are read at random
 
         @event.listens_for(engine, "begin")
         def begin(db: Connection) -> None:
@@ -55,7 +56,7 @@ class Location:
         url = self._url.set(drivername="postgresql+psycopg")
         options = {"connect_timeout": str(_CONNECT_SECONDS), "application_name": "riverhead", **url.query}
         try:
-            engine = create_engine(url.set(query={**options, "client_encoding": "utf8"}))
+            engine = create_engine(url.set(query={**options, "client_encoding": "utf8"}), paramstyle="format")
         except ImportError:
             raise MissingExtraError("A Postgres store", "postgres") from None
 

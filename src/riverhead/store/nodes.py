@@ -75,8 +75,7 @@ class NodeTable:
         update_rows(self._db, nodes, map(asdict, changed))
         update_rows(self._db, resources, self._renamed_resources(changed))
         new = [node for node in self if not node.id]
-        rows = ({k: v for k, v in asdict(node).items() if k != "id"} for node in new)
-        for node, key in zip(new, insert_in_scope(self._db, nodes, self._scope_id, rows), strict=True):
+        for node, key in zip(new, insert_in_scope(self._db, nodes, self._scope_id, map(asdict, new)), strict=True):
             self.put(replace(node, id=key))
         self._saved = {node.id: node for node in self}
         self._replaced, self._subjects = [], {}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Executable, Table, bindparam, func, select
+from sqlalchemy import Connection, Executable, Insert, Table, Update, bindparam, func, select
 
 T = TypeVar("T")
 Values = Mapping[str, Any]
@@ -19,13 +19,12 @@ def batches(items: Iterable[T], size: int = _ROWS_IN_MEMORY) -> Iterator[list[T]
 
 
 def fetch(db: Connection, query: Executable) -> list[Any]:
-    return list(db.execute(query))
+    return list(db.execute(query).all())
 
 
 def insert_rows(db: Connection, table: Table, rows: Iterable[Values]) -> None:
-    """Each row is a statement with bound values, so no statement grows with the project."""
-    for batch in batches(rows):
-        db.execute(table.insert(), batch)
+    """All rows have the same keys. Keys that are not columns are ignored, and so is `id`."""
+    _execute_many(db, table, table.insert(), rows)
 
 
 def insert_in_scope(db: Connection, table: Table, scope_id: int, rows: Iterable[Values]) -> list[int]:
@@ -34,7 +33,7 @@ def insert_in_scope(db: Connection, table: Table, scope_id: int, rows: Iterable[
     insert_rows(db, table, ({**row, "scope_id": scope_id} for row in rows))
     # `+ 0` keeps the planner on the primary key.
     new = select(table.c.id).where(table.c.id > last, table.c.scope_id + 0 == scope_id)
-    return list(db.scalars(new.order_by(table.c.id)))
+    return list(db.scalars(new.order_by(table.c.id)).all())
 
 
 def insert_one(db: Connection, table: Table, row: Values) -> int:
@@ -43,7 +42,21 @@ def insert_one(db: Connection, table: Table, row: Values) -> int:
 
 
 def update_rows(db: Connection, table: Table, rows: Iterable[Values]) -> None:
-    """Each row names its `id`, and all name the same columns."""
-    statement = table.update().where(table.c.id == bindparam("row_id"))
+    """Each row names its `id`, and all have the same keys."""
+    _execute_many(db, table, table.update().where(table.c.id == bindparam("id")), rows)
+
+
+def _execute_many(db: Connection, table: Table, statement: Insert | Update, rows: Iterable[Values]) -> None:
+    """Each row is one statement with bound values, so no statement grows with the project.
+
+    The values go straight to the driver: SQLAlchemy's work on each one doubled the time of a large ingest.
+    """
     for batch in batches(rows):
-        db.execute(statement, [{"row_id" if k == "id" else k: v for k, v in row.items()} for row in batch])
+        keys = [name for name in batch[0] if name in table.c and name != "id"]
+        compiled = statement.compile(dialect=db.dialect, column_keys=keys, for_executemany=True)
+        columns = []
+        for name in compiled.positiontup or ():
+            values = [row[name] for row in batch]
+            convert = table.c[name].type.dialect_impl(db.dialect).bind_processor(db.dialect)
+            columns.append([None if value is None else convert(value) for value in values] if convert else values)
+        db.exec_driver_sql(str(compiled), list(zip(*columns, strict=True)))

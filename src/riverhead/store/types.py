@@ -1,6 +1,6 @@
 """Column types that behave alike on SQLite and Postgres."""
 
-import json
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -10,7 +10,15 @@ from sqlalchemy import BigInteger, DateTime, Dialect, Integer, Text, TypeDecorat
 # SQLite numbers rows by itself only in a column declared INTEGER.
 Key = BigInteger().with_variant(Integer(), "sqlite")
 
-_to_json = json.JSONEncoder(ensure_ascii=False, default=msgspec.to_builtins).encode
+_to_json = msgspec.json.Encoder().encode
+
+
+def _as_naive_utc(time: datetime | None) -> datetime | None:
+    return time and time.astimezone(UTC).replace(tzinfo=None)
+
+
+def _as_utc_text(time: datetime | None) -> str | None:
+    return None if time is None else time.astimezone(UTC).isoformat(" ", "microseconds")[:26]
 
 
 class Utc(TypeDecorator[datetime]):
@@ -19,8 +27,8 @@ class Utc(TypeDecorator[datetime]):
     impl = DateTime
     cache_ok = True
 
-    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and value.astimezone(UTC).replace(tzinfo=None)
+    def bind_processor(self, dialect: Dialect) -> Callable[[datetime | None], Any]:
+        return _as_utc_text if dialect.name == "sqlite" else _as_naive_utc
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and value.replace(tzinfo=UTC)
@@ -38,10 +46,7 @@ class JsonText(TypeDecorator[Any]):
         self._decoder = msgspec.json.Decoder(shape)
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
-        if value is None:
-            return None
-        # Most values are empty, and the encoder is slow to start.
-        return "{}" if value == {} else "[]" if value == () else _to_json(value)
+        return None if value is None else msgspec.json.format(_to_json(value), indent=0).decode()
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
         return None if value is None else self._decoder.decode(value)
