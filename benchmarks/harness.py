@@ -1,0 +1,42 @@
+"""What the benchmarks share: the 200-model project, and timing a process."""
+
+import os
+import subprocess
+import sys
+import sysconfig
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+SHARED = Path(__file__).parents[2] / "shared"
+SCRIPTS = Path(sysconfig.get_path("scripts"))
+RIVERHEAD, DBT = str(SCRIPTS / "riverhead"), str(SCRIPTS / "dbt")
+
+
+class Usage(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def environment(**extra):
+    kept = {name: value for name, value in os.environ.items() if name in ("PATH", "HOME", "LANG", "TMPDIR")}
+    return kept | {"DBT_SEND_ANONYMOUS_USAGE_STATS": "false"} | {name: str(value) for name, value in extra.items()}
+
+
+def measure(command, cwd=None, **variables):
+    start = time.perf_counter()
+    process = subprocess.Popen(command, cwd=cwd, env=environment(**variables), stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"{command} ended with status {process.returncode}")
+    return Usage(time.perf_counter() - start, usage.ru_maxrss / 1024)
+
+
+def make_project(folder, warn_every=0):
+    """Write the 200-model project and load its sources, unless that was done before."""
+    if not (folder / "bench.duckdb").exists():
+        generator = SHARED / "workload" / "make_project.py"
+        measure([sys.executable, generator, folder, "--models", "200", "--warn-every", str(warn_every)])
+        measure([DBT, "run-operation", "load_sources"], folder)
+    return folder

@@ -1,0 +1,46 @@
+"""The time that `riverhead run` adds to its dbt child.
+
+dbt's own time varies by more than we add, so both are taken from the same run: a shell between us and dbt
+notes when dbt starts and ends. Plain dbt is timed too, to show any slowing of the child itself.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+from statistics import median
+
+from benchmarks.harness import DBT, RIVERHEAD, make_project, measure
+
+TIMED = 'echo $EPOCHREALTIME > child.time; "$@"; status=$?; echo $EPOCHREALTIME >> child.time; exit $status'
+COMMANDS = {"full build": ["build"], "one model": ["run", "-s", "gold_sales_0000"]}
+
+
+def wrapped(project, arguments):
+    total = measure([RIVERHEAD, "run", "--", "bash", "-c", TIMED, "timed", DBT, *arguments], project).seconds
+    start, end = (float(line.replace(",", ".")) for line in (project / "child.time").read_text().split())
+    return end - start, total - (end - start)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--warn-every", type=int, nargs="+", default=[0, 10])
+    options = parser.parse_args()
+    print("| workload | command | dbt alone | dbt as our child | added | added / child |")
+    for warn_every in options.warn_every:
+        with tempfile.TemporaryDirectory() as scratch:
+            project = make_project(Path(scratch) / "project", warn_every)
+            for name, arguments in COMMANDS.items():
+                alone, children, added = [], [], []
+                for _ in range(options.runs):
+                    alone.append(measure([DBT, *arguments], project).seconds)
+                    child, extra = wrapped(project, arguments)
+                    children.append(child)
+                    added.append(extra)
+                share = median(extra / child for extra, child in zip(added, children, strict=True))
+                times = " | ".join(f"{median(series):.2f} s" for series in (alone, children, added))
+                print(f"| --warn-every {warn_every} | {name} | {times} | {share:.1%} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

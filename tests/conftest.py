@@ -1,0 +1,68 @@
+import os
+import uuid
+from pathlib import Path
+
+import pytest
+
+from riverhead import Riverhead
+
+SHARED = Path(__file__).parents[2] / "shared"
+POSTGRES = os.environ.get("RIVERHEAD_TEST_POSTGRES")
+DBT = os.environ.get("RIVERHEAD_TEST_DBT", "dbt")
+UNDER_CI = bool(os.environ.get("CI"))
+JOB_VARIABLES = (
+    *("DBT_", "RIVERHEAD_", "JOB_", "ORCHESTRATOR", "AIRFLOW", "DAGSTER", "PREFECT"),
+    *("GITHUB_", "GITLAB_", "CI", "TF_BUILD", "CODEBUILD_", "FORCE_COLOR", "COLUMNS"),
+)
+
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference data in ../shared is absent")
+
+
+@pytest.fixture(autouse=True)
+def clean_surroundings(monkeypatch, tmp_path):
+    """The job that runs these tests must not be taken for a dbt job."""
+    for name in list(os.environ):
+        if name.startswith(JOB_VARIABLES):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("DBT_SEND_ANONYMOUS_USAGE_STATS", "false")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def postgres_url():
+    if not POSTGRES:
+        (pytest.fail if UNDER_CI else pytest.skip)("no Postgres: set RIVERHEAD_TEST_POSTGRES to a server's URL")
+    import psycopg
+    from sqlalchemy import make_url
+
+    name = f"riverhead_test_{uuid.uuid4().hex}"
+    with psycopg.connect(POSTGRES, autocommit=True) as server:
+        server.execute(f"CREATE DATABASE {name}")
+        # A zone far from UTC shows any time that depends on the server's.
+        server.execute(f"ALTER DATABASE {name} SET timezone = 'Asia/Tokyo'")
+        yield make_url(POSTGRES).set(database=name).render_as_string(hide_password=False)
+        server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def store(request, tmp_path, monkeypatch):
+    location = request.getfixturevalue("postgres_url") if request.param == "postgres" else str(tmp_path / "store.db")
+    monkeypatch.setenv("RIVERHEAD_STORE", location)
+    return location
+
+
+@pytest.fixture
+def warnings():
+    return []
+
+
+@pytest.fixture
+def riverhead(store, warnings):
+    return Riverhead(on_warning=warnings.append)
+
+
+@pytest.fixture
+def local(tmp_path, warnings, monkeypatch):
+    """On SQLite alone, for what does not depend on the store."""
+    monkeypatch.setenv("RIVERHEAD_STORE", str(tmp_path / "store.db"))
+    return Riverhead(on_warning=warnings.append)

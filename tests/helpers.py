@@ -1,0 +1,38 @@
+import json
+import os
+import subprocess
+import sys
+from contextlib import closing
+
+from riverhead.store.database import Store
+from riverhead.store.schema import metadata
+
+COMMAND = [sys.executable, "-m", "riverhead"]
+
+
+def cli(*arguments, env=None, cwd=None):
+    command = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | (env or {}), cwd=cwd, timeout=300)
+
+
+def cli_json(*arguments, **options):
+    return json.loads(cli(*arguments, "--json", **options).stdout)
+
+
+def column(riverhead, query):
+    return [next(iter(row.values())) for row in riverhead.sql(query)]
+
+
+def count(riverhead, relation):
+    return column(riverhead, f"select count(*) from {relation}")[0]
+
+
+def failing(riverhead):
+    """The active findings, by the name of the check."""
+    return {failure.name: failure for scope in riverhead.status().scopes for failure in scope.failures}
+
+
+def contents(location):
+    """Every row of every table."""
+    with closing(Store(location)) as store, store.reading() as db:
+        return {t.name: db.execute(t.select().order_by(*t.primary_key)).all() for t in metadata.sorted_tables}

@@ -1,0 +1,104 @@
+"""`status`, `sql` and the command line as a whole."""
+
+import csv
+import io
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from riverhead import RiverheadError
+from tests.helpers import cli, cli_json, contents
+from tests.project import Project, shop
+
+
+def test_help_loads_nothing_heavy():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "riverhead", "--help"], capture_output=True, text=True
+    )
+    loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
+    assert "typer" in loaded and "ingest" in done.stdout
+    assert not loaded & {"sqlalchemy", "sqlite3", "alembic", "psycopg", "duckdb", "sqlglot", "fastapi", "dbt"}
+
+
+def test_status_exit_codes(local):
+    empty = cli("status")
+    assert (empty.returncode, "Nothing is recorded yet" in empty.stdout) == (0, True)
+    project = shop()
+    local.ingest(project.build({"unique_orders_id": "warn"}))
+    assert cli("status").returncode == 0
+    local.ingest(project.build({"unique_orders_id": "fail"}))
+    assert cli("status").returncode == 1
+    assert cli_json("status")["scopes"][0]["failures"][0]["since"] == "2026-03-02T07:00:02Z"
+
+
+def test_status_says_what_since_when_whose_and_why(local):
+    error = {
+        "status": "error",
+        "message": "Database Error in model orders (models/orders.sql)\n  no column [bold]x\x1b[2J",
+    }
+    local.ingest(shop().build({"orders": error, "revenue": "skipped"}))
+    shown = cli("status").stdout
+    for part in ("orders", "since 2026-03-02 07:00 UTC", "sales@example.com", "no column [bold]x", "skipped 1 model"):
+        assert part in shown
+    assert "\x1b" not in shown
+
+
+def test_status_fits_a_screen(local):
+    project = Project()
+    for number in range(300):
+        project.model(f"m{number}")
+    errors = {name: {"status": "error", "message": f"{name} is wrong\n" * 99} for name in project.nodes}
+    local.ingest(project.run(errors))
+    lines = cli("status").stdout.splitlines()
+    assert len(lines) <= 32 and max(map(len, lines)) <= 120
+    assert "more: riverhead status --all" in lines[-1]
+    assert "m299" in cli("status", "--all").stdout
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "delete from results",
+        "drop view dbt_models",
+        "select 1; delete from results",
+        "commit; delete from results",
+        "with gone as (delete from results returning id) select * from gone",
+        "attach 'other.db' as other",
+        "vacuum into 'other.db'",
+        "select 1 as a into made",
+        "-- nothing",
+    ],
+)
+def test_sql_is_read_only(riverhead, store, statement):
+    riverhead.ingest(shop().build())
+    before = contents(store)
+    with pytest.raises(RiverheadError):
+        riverhead.sql(statement)
+    assert contents(store) == before
+    assert not Path("other.db").exists()
+
+
+def test_sql_has_a_deadline(riverhead):
+    endless = "with recursive n(i) as (select 1 union all select i + 1 from n) select count(*) from n"
+    with pytest.raises(RiverheadError, match="stopped after"):
+        riverhead.sql(endless, timeout=0.2)
+
+
+def test_sql_takes_the_query_as_it_is(riverhead):
+    assert riverhead.sql("select '100% :x ?' as a, null as b;") == [{"a": "100% :x ?", "b": None}]
+    with pytest.raises(RiverheadError, match="nowhere"):
+        riverhead.sql("select * from nowhere")
+    with pytest.raises(RiverheadError, match="more than one column named a"):
+        riverhead.sql("select 1 as a, 2 as a")
+
+
+def test_sql_formats(local):
+    local.ingest(Project().model("m", description='=SUM(1,"2")\nx').build())
+    query = "select name, description, -1 as n from dbt_models"
+    assert cli_json("sql", query) == [{"name": "m", "description": '=SUM(1,"2")\nx', "n": -1}]
+    rows = list(csv.reader(io.StringIO(cli("sql", query, "--csv").stdout)))
+    assert rows == [["name", "description", "n"], ["m", '\'=SUM(1,"2")\nx', "-1"]]
+    assert cli("sql", query).stdout.splitlines() == ["name  description    n", 'm     =SUM(1,"2") x  -1', "(1 row)"]
+    assert "materialization" in cli("sql", "select * from dbt_models").stdout

@@ -1,0 +1,56 @@
+"""Reading a dbt command line and dbt's log."""
+
+import json
+
+import pytest
+
+from riverhead.artifacts.command_line import DbtCommand
+from riverhead.artifacts.log import RunLog
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        (
+            "dbt --log-format json run -s test build -t prod",
+            {"which": "run", "select": ["test", "build"], "target": "prod"},
+        ),
+        (
+            "uv run --no-sync /opt/bin/dbt test --select=a --exclude b",
+            {"which": "test", "select": ["a"], "exclude": ["b"]},
+        ),
+        ("dbt --target test source freshness", {"which": "source", "target": "test"}),
+        ("dbt build -f --vars={a:1}", {"full_refresh": True, "vars": "{a:1}"}),
+    ],
+)
+def test_arguments(tmp_path, line, expected):
+    args = DbtCommand(line.split(), {}, tmp_path).args
+    assert {name: args[name] for name in expected} == expected
+
+
+def test_folders(tmp_path):
+    (tmp_path / "shop").mkdir()
+    (tmp_path / "shop" / "dbt_project.yml").write_text("name: shop\ntarget-path: built")
+    assert DbtCommand(["dbt", "run"], {}, tmp_path / "shop" / "models").target_folder == tmp_path / "shop" / "built"
+    moved = DbtCommand(["dbt", "run", "--project-dir", "shop"], {"DBT_ENGINE_TARGET_PATH": "out"}, tmp_path)
+    assert (moved.project_name, moved.target_folder) == ("shop", tmp_path / "shop" / "out")
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "\x1b[0m14:38:08.068192 [error] [MainThread]: Encountered an error:\nit broke\n",
+        "\x1b[0m14:38:08  Encountered an error:\nit broke\n",
+        json.dumps({"data": {}, "info": {"level": "error", "msg": "Encountered an error:\nit broke"}}) + "\n",
+    ],
+)
+@pytest.mark.parametrize("rotated", [False, True])
+def test_only_this_runs_errors_are_read(tmp_path, entry, rotated):
+    file = tmp_path / "dbt.log"
+    file.write_text(entry.replace("it broke", "yesterday's trouble"))
+    log = RunLog(file)
+    if rotated:
+        file.rename(tmp_path / "dbt.log.1")
+    with file.open("a") as stream:
+        stream.write(entry)
+    assert log.errors() == ["it broke"]

@@ -1,0 +1,19 @@
+from pathlib import Path
+
+from riverhead import Riverhead
+from tests.helpers import cli, count
+
+
+def test_the_demo_breaks_the_shop_and_shows_it():
+    done = cli("demo", env={"RIVERHEAD_STORE": "team.db", "GITHUB_HEAD_REF": "branch", "DBT_TARGET": "other"})
+    assert done.returncode == 0, done.stderr
+    assert "nothing failing" in done.stdout and "dispatched_at" in done.stdout
+    assert not Path("team.db").exists()
+    assert count(Riverhead("riverhead-demo/.riverhead/store.db"), "dbt_models") == 20
+    assert cli("status", cwd="riverhead-demo").returncode == 1
+
+
+def test_the_demo_leaves_other_folders_alone():
+    Path("dbt_project.yml").write_text("name: mine")
+    assert "is not empty" in cli("demo", ".").stderr
+    assert Path("dbt_project.yml").read_text() == "name: mine"

@@ -1,0 +1,95 @@
+"""Jobs, and what orchestrators say of them."""
+
+import pytest
+
+from riverhead import Riverhead
+from tests.helpers import cli, column, count
+from tests.project import Project, shop
+
+GITHUB = {
+    "GITHUB_ACTIONS": "true",
+    "GITHUB_WORKFLOW": "Nightly",
+    "GITHUB_RUN_ID": "42",
+    "GITHUB_SERVER_URL": "https://github.example.com",
+    "GITHUB_REPOSITORY": "acme/shop",
+    "GITHUB_SHA": "abc",
+    "GITHUB_HEAD_REF": "",
+}
+AIRFLOW = {"AIRFLOW_CTX_DAG_ID": "daily", "AIRFLOW_CTX_DAG_RUN_ID": "scheduled__06:00+00", "AIRFLOW_URL": "https://a/"}
+CASES = {
+    "github": (
+        GITHUB,
+        {
+            "orchestrator": "github_actions",
+            "job_name": "Nightly",
+            "job_run_url": "https://github.example.com/acme/shop/actions/runs/42",
+            "git_sha": "abc",
+            "pull_request_id": None,
+        },
+    ),
+    "gitlab": (
+        {"GITLAB_CI": "true", "CI_JOB_NAME": "dbt", "CI_PIPELINE_ID": "9", "CI_MERGE_REQUEST_IID": "3"},
+        {"orchestrator": "gitlab_ci", "job_name": "dbt", "job_run_id": "9", "pull_request_id": "3"},
+    ),
+    "airflow": (
+        AIRFLOW,
+        {"job_id": "daily", "job_run_url": "https://a/dags/daily/grid?dag_run_id=scheduled__06%3A00%2B00"},
+    ),
+    "dagster": (
+        {"DAGSTER_RUN_JOB_NAME": "assets", "DAGSTER_RUN_ID": "r1"},
+        {"orchestrator": "dagster", "job_name": "assets", "job_run_id": "r1"},
+    ),
+    "prefect": (
+        {"PREFECT__FLOW_RUN_ID": "f1", "PREFECT__FLOW_ENTRYPOINT": "flows.py:daily"},
+        {"orchestrator": "prefect", "job_name": "flows.py:daily", "job_run_id": "f1"},
+    ),
+    "the user's name beats the DAG's": (AIRFLOW | {"DBT_JOB_NAME": "mine"}, {"job_id": None, "job_name": "mine"}),
+    "stated": (
+        {"DBT_CAUSE": "by hand", "DBT_GIT_SHA": "f00", "JOB_ID": "1", "DBT_JOB_ID": "2", "DBT_USER": "etl"},
+        {"cause": "by hand", "git_sha": "f00", "job_id": "1", "dbt_user": "etl"},
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_job_details_come_from_variables(local, monkeypatch, case):
+    variables, expected = CASES[case]
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    Riverhead().ingest(shop().build())
+    assert local.sql(f"select {', '.join(expected)} from dbt_invocations") == [expected]
+
+
+def test_no_env_ignores_the_process_but_not_the_artifacts(local):
+    cli("ingest", "--no-env", shop().build(env={"DBT_GIT_SHA": "own"}), env=GITHUB)
+    assert local.sql("select orchestrator, git_sha from dbt_invocations") == [{"orchestrator": None, "git_sha": "own"}]
+
+
+def test_the_artifacts_beat_the_job_that_loads_them(local):
+    folder = shop().build(env={"DBT_CLOUD_PROJECT_ID": "1", "DBT_CLOUD_JOB_ID": "2"}, vars={"job_name": "from var"})
+    cli("ingest", folder, env=GITHUB | {"GITHUB_HEAD_REF": "branch", "DBT_JOB_NAME": "from variable"})
+    assert local.sql("select orchestrator, job_id, job_name, pull_request_id from dbt_invocations") == [
+        {"orchestrator": "dbt_cloud", "job_id": "2", "job_name": "from var", "pull_request_id": None}
+    ]
+
+
+def test_fifty_invocations_with_a_retry_are_one_green_job_run(riverhead):
+    project = Project()
+    for number in range(50):
+        project.model(f"m{number}")
+    attempts = [("m7", "error"), *((name, "success") for name in project.nodes)]
+    riverhead.ingest(*(project.run({name: status}, select=[name], env=AIRFLOW) for name, status in attempts))
+    assert riverhead.sql("select name, run_started_at, run_execution_time from job_run_results") == [
+        {"name": "daily", "run_started_at": "2026-03-02T07:00:00Z", "run_execution_time": 50 * 3600 + 3}
+    ]
+    assert column(riverhead, "select status from model_run_results where name = 'm7' order by generated_at") == [
+        "error",
+        "success",
+    ]
+    assert riverhead.status().healthy
+
+
+def test_with_no_run_id_each_invocation_is_a_job_run(riverhead):
+    project = shop()
+    riverhead.ingest(*(project.build(env={"DBT_JOB_NAME": "hourly"}) for _ in range(3)))
+    assert count(riverhead, "job_run_results") == 3

@@ -1,0 +1,172 @@
+"""`riverhead run` around real dbt."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sysconfig
+import time
+from pathlib import Path
+
+import pytest
+
+from riverhead import Riverhead
+from tests.conftest import DBT
+from tests.helpers import COMMAND, cli, column, count, failing
+
+pytestmark = pytest.mark.dbt
+FILES = {
+    "dbt_project.yml": "{name: tiny, profile: tiny, vars: {project_token: from-the-project-file}}",
+    "profiles.yml": "tiny: {target: dev, outputs: {dev: {type: duckdb, path: tiny.duckdb, threads: 1}}}",
+    "models/first.sql": "select 1 as id, '{{ var('project_token') }} {{ var('api_key', '') }}' as note",
+    "models/second.py": "def model(dbt, session):\n    return dbt.ref('first')\n",
+    "macros/positive.sql": "{% test positive(model, column_name) %}select * from {{ model }} where id < 2{% endtest %}",
+    "models/schema.yml": "models: [{name: second, columns: [{name: id, data_tests: [positive]}]}]",
+}
+SLOW_MODEL = """
+import pathlib, time
+def model(dbt, session):
+    first = dbt.ref('first')
+    pathlib.Path('started').touch()
+    time.sleep(4)
+    return first
+"""
+
+
+@pytest.fixture(autouse=True)
+def project(local):
+    for name, text in FILES.items():
+        write(name, text)
+
+
+@pytest.fixture
+def closed_port():
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
+def write(name, text):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text(text)
+
+
+def run(*arguments, **options):
+    return cli("run", "--", DBT, *arguments, **options)
+
+
+def start_slow_build():
+    write("models/second.py", SLOW_MODEL)
+    process = subprocess.Popen([*COMMAND, "run", "--", DBT, "build"], start_new_session=True, stdout=subprocess.DEVNULL)
+    while not Path("started").exists():
+        assert process.poll() is None
+        time.sleep(0.05)
+    return process
+
+
+def test_dbt_is_untouched_and_an_unreachable_store_loses_nothing(local, closed_port):
+    def outcome(done):
+        files = sorted(map(str, [*Path("target").rglob("*"), *Path("logs").rglob("*")]))
+        results = json.loads(Path("target/run_results.json").read_text())["results"]
+        shutil.rmtree("target")
+        Path("tiny.duckdb").unlink()
+        return done.returncode, re.sub(r"[\d.]+ ?", "", done.stdout), files, [r["status"] for r in results]
+
+    program = shutil.which(DBT, path=sysconfig.get_path("scripts")) or DBT
+    secret = ["--vars", "{api_key: from-the-command}"]
+    alone = outcome(subprocess.run([program, "build", *secret], capture_output=True, text=True))
+    watched = run("build", *secret, env={"RIVERHEAD_STORE": f"postgresql://127.0.0.1:{closed_port}/none"})
+    assert outcome(watched) == alone
+    assert alone[0] == 1
+    assert "the next command here loads it" in watched.stderr
+    assert "from-the-" not in next(Path(".riverhead/pending").glob("*.json")).read_text()
+
+    assert list(failing(local)) == ["positive_second_id"]
+    assert column(local, "select riverhead_environment from dbt_invocations") == ["dev"]
+
+
+def test_further_commands_add_no_definitions_and_never_count_a_stale_file(local):
+    first = run("build", env={"CI": "true"})
+    assert first.stderr.count("will not last") == 1
+    definitions = count(local, "definitions")
+    for command in (["run", "-s", "first", "-f"], ["docs", "generate"], ["test", "--store-failures"]):
+        assert "will not last" not in run(*command, env={"CI": "true"}).stderr
+    run("run", "-s", "first", "--no-write-json")
+    run("parse", "--no-partial-parse")
+    assert count(local, "definitions") == definitions
+    assert (count(local, "dbt_invocations"), count(local, "dbt_run_results")) == (6, 5)
+    assert list(failing(local)) == ["positive_second_id"]
+    assert not any(invocation.new for r in local.ingest("target").recorded for invocation in r.invocations)
+    assert list(Path(".riverhead/pending").iterdir()) == []
+
+
+def test_a_parse_error_is_the_jobs_failure_until_it_completes(local):
+    assert run("run", "--target-path", "elsewhere").returncode == 0
+    write("models/broken.sql", "select * from {{ ref('nowhere') }}")
+    assert run("run", "--target-path", "elsewhere").returncode == 2
+    assert "'nowhere' which was not found" in failing(local)["dbt run"].message
+    assert (count(local, "dbt_invocations"), count(local, "dbt_run_results")) == (2, 2)
+
+    Path("models/broken.sql").unlink()
+    assert Riverhead().run([DBT, "run"]) == 0
+    assert [scope.failures for scope in local.status().scopes] == [[]]
+
+
+def test_a_warehouse_that_cannot_be_opened_and_broken_settings(local):
+    write("profiles.yml", FILES["profiles.yml"].replace("tiny.duckdb", "absent/tiny.duckdb"))
+    write("riverhead.yml", "stor: x")
+    done = run("build", env={"DBT_JOB_NAME": "nightly"})
+    assert done.returncode == 2
+    assert "unknown setting 'stor'" in done.stderr
+    Path("riverhead.yml").unlink()
+    assert "absent/tiny.duckdb" in failing(local)["nightly"].message
+
+
+def test_a_refused_connection(local, closed_port):
+    output = f"{{type: postgres, host: 127.0.0.1, port: {closed_port}, user: u, password: p, dbname: d, schema: s}}"
+    write("profiles.yml", f"tiny: {{target: prod, outputs: {{prod: {output}}}}}")
+    assert run("build").returncode == 2
+    assert "Connection refused" in failing(local)["dbt build"].message
+
+
+def test_a_source_whose_query_fails(local):
+    freshness = "{loaded_at_field: loaded_at, freshness: {warn_after: {count: 1, period: day}}}"
+    write(
+        "models/sources.yml",
+        f"sources: [{{name: raw, config: {freshness}, tables: [{{name: lost}}, {{name: other}}]}}]",
+    )
+    assert run("source", "freshness", "-s", "source:raw.lost").returncode == 1
+    [row] = local.sql("select unique_id, status, error from dbt_source_freshness_results")
+    assert (row["unique_id"], row["status"]) == ("source.tiny.raw.lost", "runtime error")
+    assert "does not exist" in row["error"]
+    assert list(failing(local)) == ["lost"]
+
+
+@pytest.mark.parametrize(
+    ("send", "number"), [(os.kill, signal.SIGTERM), (os.kill, signal.SIGINT), (os.killpg, signal.SIGINT)]
+)
+def test_a_stopped_run_keeps_what_had_finished(local, send, number):
+    process = start_slow_build()
+    send(process.pid, number)
+    assert process.wait(60) == 2
+    assert failing(local)["dbt build"].message == f"dbt was stopped by {number.name} before it finished"
+    assert "first" in column(local, "select name from dbt_run_results where status = 'success'")
+
+
+@pytest.mark.parametrize(
+    ("number", "message"), [(signal.SIGTERM, "stopped by SIGTERM"), (signal.SIGKILL, "was killed")]
+)
+def test_a_killed_process_group_leaves_a_record(local, number, message):
+    process = start_slow_build()
+    assert local.status().scopes == []
+    os.killpg(process.pid, number)
+    assert process.wait(60) == -number
+    assert message in failing(local)["dbt build"].message
+
+
+def test_a_command_that_does_not_exist(local):
+    assert cli("run", "--", "./no/dbt", "build").returncode == 127
+    assert "cannot start" in failing(local)["dbt build"].message
