@@ -93,3 +93,35 @@ def test_with_no_run_id_each_invocation_is_a_job_run(riverhead):
     project = shop()
     riverhead.ingest(*(project.build(env={"DBT_JOB_NAME": "hourly"}) for _ in range(3)))
     assert count(riverhead, "job_run_results") == 3
+
+
+def test_a_later_step_of_the_same_job_run_is_no_recovery(local):
+    project, env = shop(), {"DBT_JOB_NAME": "nightly", "DBT_JOB_RUN_ID": "1"}
+    hook = {"operation.shop.hook": "error"}
+    local.ingest(project.run(hook, which="run", env=env), project.run({}, which="test", env=env))
+    assert not local.status().healthy
+    local.ingest(project.run({}, which="run", env=env))
+    assert local.status().healthy
+
+
+def test_each_operation_is_its_own_job(local):
+    project = shop()
+    local.ingest(project.run({"macro.shop.bad": "error"}, which="run-operation", macro="bad"))
+    local.ingest(project.run({"macro.shop.good": "success"}, which="run-operation", macro="good"))
+    assert [failure.name for failure in local.status().scopes[0].failures] == ["dbt run-operation bad"]
+
+
+def test_a_left_over_file_is_not_part_of_todays_job(local):
+    project = shop()
+    old, folder = project.run({"raw_orders": "pass"}, which="freshness"), project.build(hour=96)
+    (old / "sources.json").rename(folder / "sources.json")
+    cli("ingest", folder, env={"DBT_JOB_NAME": "nightly", "DBT_JOB_RUN_ID": "7"})
+    assert column(local, "select run_execution_time from job_run_results") == [3]
+
+
+def test_text_that_no_database_takes(riverhead):
+    folder = shop().build(vars='{job_name: "a\\0b\\ud800"}')
+    assert cli("ingest", folder, env={"DBT_CAUSE": "caf\udce9"}).returncode == 0
+    assert riverhead.sql("select job_name, cause from dbt_invocations") == [
+        {"job_name": "a\ufffdb\ufffd", "cause": "caf\ufffd"}
+    ]

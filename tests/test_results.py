@@ -178,3 +178,16 @@ def test_huge_values_load_whole(riverhead):
     assert column(riverhead, "select compiled_code from model_run_results") == [sql]
     assert json.loads(column(riverhead, "select selected from dbt_invocations")[0]) == selector
     assert "(shortened, " in riverhead.status().scopes[0].last_invocation.job
+
+
+def test_a_known_id_with_another_message_is_reported_and_kept(local, warnings):
+    project = shop()
+    for message in ("one", "two"):
+        local.ingest(project.run({"orders": {"status": "error", "message": message}}, invocation_id="same", hour=1))
+    assert "already stored with other content" in warnings[0]
+    assert count(local, "dbt_invocations") == 2
+
+
+def test_a_date_in_the_future_is_pointed_out(local, warnings):
+    local.ingest(shop().build(hour=1_000_000))
+    assert "will count as older" in warnings[0]

@@ -16,10 +16,11 @@ import pytest
 from riverhead import Riverhead
 from tests.conftest import DBT
 from tests.helpers import COMMAND, cli, column, count, failing
+from tests.project import shop
 
 pytestmark = pytest.mark.dbt
 FILES = {
-    "dbt_project.yml": "{name: tiny, profile: tiny, vars: {project_token: from-the-project-file}}",
+    "dbt_project.yml": """{name: tiny, profile: tiny, vars: {project_token: "{{ env_var('T', 'from-the-file') }}"}}""",
     "profiles.yml": "tiny: {target: dev, outputs: {dev: {type: duckdb, path: tiny.duckdb, threads: 1}}}",
     "models/first.sql": "select 1 as id, '{{ var('project_token') }} {{ var('api_key', '') }}' as note",
     "models/second.py": "def model(dbt, session):\n    return dbt.ref('first')\n",
@@ -138,7 +139,7 @@ def test_a_source_whose_query_fails(local):
         "models/sources.yml",
         f"sources: [{{name: raw, config: {freshness}, tables: [{{name: lost}}, {{name: other}}]}}]",
     )
-    assert run("source", "freshness", "-s", "source:raw.lost").returncode == 1
+    assert run("source", "freshness", "-s", "source:raw.lost", "-o", "fresh.json").returncode == 1
     [row] = local.sql("select unique_id, status, error from dbt_source_freshness_results")
     assert (row["unique_id"], row["status"]) == ("source.tiny.raw.lost", "runtime error")
     assert "does not exist" in row["error"]
@@ -170,3 +171,23 @@ def test_a_killed_process_group_leaves_a_record(local, number, message):
 def test_a_command_that_does_not_exist(local):
     assert cli("run", "--", "./no/dbt", "build").returncode == 127
     assert "cannot start" in failing(local)["dbt build"].message
+
+
+def test_dbt_outlives_a_killed_riverhead_and_its_run_counts_once(local):
+    process = start_slow_build()
+    process.kill()
+    process.wait()
+    deadline = time.monotonic() + 60
+    while "Flushing usage events" not in Path("logs/dbt.log").read_text() and time.monotonic() < deadline:
+        time.sleep(0.2)
+    local.ingest("target")
+    assert (count(local, "dbt_invocations"), count(local, "dbt_run_results")) == (1, 3)
+    assert list(failing(local)) == ["positive_second_id"]
+
+
+def test_a_failure_in_dev_is_not_put_down_to_prod(local):
+    local.ingest(shop(name="tiny").build(target="prod"))
+    write("models/broken.sql", "select * from {{ ref('nowhere') }}")
+    run("run")
+    assert run("biuld").returncode == 2
+    assert {scope.environment: len(scope.failures) for scope in local.status().scopes} == {"dev": 1, "prod": 0}

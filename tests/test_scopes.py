@@ -74,3 +74,20 @@ def test_a_rename_seen_first_in_a_pull_request_still_keeps_the_finding(local):
     renamed = shop().model("new", "select 7")
     local.ingest(renamed.build(env=PULL_REQUEST, hour=2), renamed.run({}, hour=3))
     assert failing(local)["new"].since.hour == 7
+
+
+def test_a_later_manifest_of_another_place_does_not_claim_the_results_beside_it(local):
+    prod, dev = shop(schema="prod"), shop(schema="dev")
+    local.ingest(prod.build({"orders": "error"}, target="prod"))
+    folder = dev.run({"orders": {"status": "success", "relation_name": '"db"."dev"."orders"'}}, hour=5)
+    (prod.run({}, hour=6) / "manifest.json").replace(folder / "manifest.json")
+    local.ingest(folder)
+    assert scopes(local) == {("shop", "db.dev"): 0, ("shop", "prod"): 1}
+    local.ingest(dev.build(hour=7))
+    assert len(scopes(local)) == 2
+
+
+def test_status_fits_a_screen_with_many_scopes(local):
+    local.ingest(*(shop(name=f"p{number}").build({"orders": "error"}) for number in range(12)))
+    lines = cli("status").stdout.splitlines()
+    assert len(lines) <= 32 and "9 more scopes" in lines[-1]

@@ -28,7 +28,10 @@ def test_secrets_reach_no_row(riverhead, store):
     }
 
 
-@pytest.mark.parametrize("variables", [{"password": "orders"}, {"unique_key": "analytics", "author": "analytics"}])
+@pytest.mark.parametrize(
+    "variables",
+    [{"password": "orders"}, {"unique_key": "analytics", "author": "analytics", "auth_schema": "analytics"}],
+)
 def test_short_secrets_and_ordinary_vars_leave_sql_alone(local, variables):
     local.ingest(shop().build(vars=variables))
     query = "select compiled_code from model_run_results where name = 'revenue'"
@@ -44,3 +47,17 @@ def test_the_stores_password_is_in_no_message():
     done = cli("status", env={"RIVERHEAD_STORE": "postgresql://me:swordfish@127.0.0.1:nope/db?password=swordfish"})
     assert done.returncode == 2
     assert "swordfish" not in done.stderr
+
+
+def test_every_text_of_a_definition_is_masked(local, tmp_path):
+    project = shop().source("s", freshness={"filter": FROM_VAR}, source_description=FROM_VAR)
+    project.add("exposure", "e", url=FROM_VAR, config={FROM_VAR: 1}).model(
+        "m", columns={"c": {"description": FROM_VAR}}
+    )
+    local.ingest(project.build(vars={"api_token": FROM_VAR}))
+    assert FROM_VAR not in repr([tuple(row) for rows in contents(str(tmp_path / "store.db")).values() for row in rows])
+
+
+def test_vars_that_do_not_parse_are_masked_whole(local):
+    cli("run", "--", "./absent/dbt", "build", "--vars", "{db_password: hunter2hunter2")
+    assert column(local, "select command_line from invocations") == ["./absent/dbt build --vars '*****'"]

@@ -128,6 +128,8 @@ def test_both_stores_give_the_same_json(postgres_url, tmp_path):
         ("notes.txt", "not a database"),
         ("mysql://localhost/x", "a file path or a postgresql:// URL"),
         (".", "unable to open"),
+        ("host=db password=x", "not of the form"),
+        ("postgresql://u:p@ss@127.0.0.1/db", "%40"),
     ],
 )
 def test_a_wrong_store_is_named(tmp_path, location, cause):

@@ -25,6 +25,5 @@ def ingest(context: Context, paths: Sequence[Path], *, use_env: bool) -> IngestR
     workspace = Workspace(context)
     with caught_up_store(workspace) as store:
         for artifacts in find_sets(paths, report.errors.append):
-            if recording := reader.read(artifacts):
-                report.recorded.append(record(store, recording, workspace))
+            report.recorded.extend(record(store, recording, workspace) for recording in reader.read(artifacts))
     return report

@@ -17,6 +17,7 @@ from msgspec import Struct
 from riverhead.app.record import record
 from riverhead.app.workspace import Workspace, make_state_folder
 from riverhead.domain.digests import digest
+from riverhead.domain.errors import StoreError
 from riverhead.domain.runs import Recording
 from riverhead.store.database import PATIENCE_SECONDS, Store
 
@@ -88,6 +89,6 @@ def caught_up_store(workspace: Workspace, patience: float = PATIENCE_SECONDS) ->
                 PendingRun(workspace.state_folder, file.stem).load_into(store, workspace)
             except (Timeout, FileNotFoundError):
                 continue  # still running, or another command has it
-            except (OSError, msgspec.DecodeError) as error:
+            except (OSError, msgspec.DecodeError, StoreError) as error:
                 workspace.context.warn(f"cannot load the run in {file}: {error}")
         yield store

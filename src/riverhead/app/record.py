@@ -1,19 +1,21 @@
 """Store a recording, whole or not at all."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from riverhead.app.judge import job_result, judge
 from riverhead.app.workspace import Workspace
 from riverhead.domain.definitions import NodeState
-from riverhead.domain.findings import CHECK_KIND_OF_TYPE, Check, Finding
-from riverhead.domain.runs import Invocation, Outcome, Recording, Result
+from riverhead.domain.findings import CHECK_KIND_OF_TYPE
+from riverhead.domain.runs import Invocation, Recording
 from riverhead.domain.scopes import Scope
-from riverhead.incidents.findings import is_decisive, is_late, next_check, next_finding
 from riverhead.store import checks, invocations, project, scopes, settings
 from riverhead.store.database import Connection, Store
 from riverhead.store.nodes import NodeTable
+
+_CLOCK_SKEW = timedelta(days=1)
 
 
 class RecordedInvocation(Struct, frozen=True):
@@ -41,6 +43,11 @@ def record(store: Store, recording: Recording, workspace: Workspace, *, save_set
             )
         recorder = _Recorder(db, scope, recording)
         recorded = recorder.record()
+    times = [i.finished_at for i in recording.invocations] + [m.generated_at for m in [recording.manifest] if m]
+    if times and max(times) > workspace.context.clock() + _CLOCK_SKEW:
+        recorder.warnings.append(
+            f"an artifact is dated {max(times):%Y-%m-%d}; until then, later runs will count as older"
+        )
     for warning in recorder.warnings:
         workspace.context.warn(warning)
     return recorded
@@ -102,6 +109,10 @@ class _Recorder:
             job_id = invocations.save_job(db, scope, invocation)
             if known:
                 key = invocations.add_artifact(db, known, invocation)
+            elif (
+                stand_in := invocations.find_invocation(db, invocation.marker or "")
+            ) and stand_in.scope_id == scope.id:
+                key, job_id = invocations.replace_stand_in(db, stand_in.id, invocation)
             else:
                 key = invocations.save_invocation(
                     db, scope.id, job_id, invocation, pull_request=self._recording.pull_request
@@ -147,50 +158,8 @@ class _Recorder:
                 judged[check.id] = check, result
         if judge_job and not history_only:
             check = checks.check_of_job(db, scope_id, job_id)
-            if job_result := self._job_result(invocation, active.get(check.id)):
-                linked.append((job_result, invocations.ResultLinks(check.id)))
-                judged[check.id] = check, job_result
-        self._judge(invocation, list(judged.values()), invocations.save_results(db, invocation_key, linked), active)
-
-    def _job_result(self, invocation: Invocation, finding: Finding | None) -> Result | None:
-        """A job passes when an invocation of it completes, whatever became of the nodes."""
-        request = invocation.request
-        if invocation.error:
-            return Result(invocation.job_key, "job", "error", Outcome.ERROR, invocation.finished_at, invocation.error)
-        # A later step that only writes docs is no sign that the build works again.
-        if (
-            finding
-            and not request.executes_nodes
-            and invocations.command_of_result(self._db, finding.last_result_id) != request.command
-        ):
-            return None
-        return Result(invocation.job_key, "job", "success", Outcome.PASS, invocation.finished_at)
-
-    def _judge(
-        self,
-        invocation: Invocation,
-        judged: list[tuple[Check, Result]],
-        result_keys: dict[int, int],
-        active: dict[int, Finding],
-    ) -> None:
-        request = invocation.request
-        moved_checks, moved_findings = [], []
-        for check, result in judged:
-            moved = next_check(check, result, result_keys[check.id], request)
-            moved_checks.append(moved)
-            finding = before = active.get(check.id)
-            if not is_decisive(result, request):
-                continue
-            if not is_late(check, result):
-                finding = next_finding(check.id, before, result, result_keys[check.id], request)
-            elif (
-                before
-                and not before.failed_batches
-                and (first := checks.first_failure_after(self._db, check.id, moved.passed_at))
-            ):
-                # A late result cannot undo a newer one, but it can correct since when the check has failed.
-                finding = replace(before, first_result_id=first[0], started_at=first[1])
-            if finding and finding != before:
-                moved_findings.append(finding)
-        checks.save_checks(self._db, moved_checks)
-        checks.save_findings(self._db, self._scope.id, moved_findings)
+            if ending := job_result(db, invocation, active.get(check.id)):
+                linked.append((ending, invocations.ResultLinks(check.id)))
+                judged[check.id] = check, ending
+        result_keys = invocations.save_results(db, invocation_key, linked)
+        judge(db, scope_id, invocation.request, judged.values(), result_keys, active)

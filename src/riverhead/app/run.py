@@ -41,7 +41,7 @@ def run(context: Context, argv: Sequence[str], *, use_env: bool) -> RunReport:
             not_started = error
 
         with _only_warning(context):
-            if not command.only_informs:
+            if command.is_a_run:
                 # Loaded here, while dbt runs, so that the time is not added to dbt's.
                 from riverhead.app.run_recorder import RunRecorder
 

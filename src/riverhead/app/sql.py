@@ -6,6 +6,7 @@ from typing import Any
 
 from riverhead.app.context import Context
 from riverhead.app.reading import open_scopes
+from riverhead.artifacts.values import storable
 from riverhead.domain.errors import RiverheadError
 from riverhead.store.user_sql import run_query
 
@@ -26,6 +27,8 @@ class Answer:
 def sql(context: Context, query: str, timeout: float) -> Answer:
     if not query.strip():
         raise RiverheadError("the query is empty; try: select * from dbt_run_results")
+    if storable(query) != query:
+        raise RiverheadError("the query is not valid text")
     if not 0 < timeout <= _LONGEST_TIMEOUT_SECONDS:
         raise RiverheadError(f"the timeout must be above 0 and at most {_LONGEST_TIMEOUT_SECONDS} seconds")
     with open_scopes(context) as (store, scopes):

@@ -1,15 +1,17 @@
 """Where a command finds its settings and its store."""
 
 import getpass
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from riverhead.app.context import Context
 from riverhead.app.settings_file import FILE_NAME, read_settings
-from riverhead.artifacts.command_line import find_project_folder
+from riverhead.artifacts.project_files import find_project_folder
 from riverhead.domain.settings import Settings
 from riverhead.store.database import PATIENCE_SECONDS, Store
+from riverhead.store.location import is_address
 
 
 def state_folder(context: Context) -> Path:
@@ -57,4 +59,4 @@ class Workspace:
 
 
 def _resolved(location: str, folder: Path) -> str:
-    return location if "://" in location else str(folder / Path(location).expanduser())
+    return location if is_address(location) else str(folder / os.path.expanduser(location))  # noqa: PTH111 - pathlib's may raise

@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from riverhead.artifacts.files import Artifact
+from riverhead.artifacts.secrets import Secrets
 from riverhead.artifacts.values import as_number, as_text
 from riverhead.domain.definitions import CatalogTable, Column
 
@@ -25,7 +26,7 @@ class _RawCatalog(Struct):
     sources: dict[str, _RawTable] | None = None
 
 
-def read_catalog(artifact: Artifact) -> tuple[CatalogTable, ...]:
+def read_catalog(artifact: Artifact, secrets: Secrets) -> tuple[CatalogTable, ...]:
     raw = artifact.load(_RawCatalog)
     tables = []
     for unique_id, table in (raw.nodes | (raw.sources or {})).items():
@@ -42,4 +43,4 @@ def read_catalog(artifact: Artifact) -> tuple[CatalogTable, ...]:
                 columns=tuple(Column(name, c.type or None, c.comment or None) for name, c in columns),
             )
         )
-    return tuple(tables)
+    return secrets.mask(tuple(tables))

@@ -1,5 +1,6 @@
 """Paths -> sets of artifacts that belong together, oldest first."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -17,7 +18,7 @@ _FILE_NAMES = frozenset(
 def find_sets(paths: Iterable[Path], refuse: Callable[[str], None]) -> list[list[Artifact]]:
     """Each set has one manifest at most. Only headers are held, so any number of runs fits in memory."""
     artifacts = []
-    for path in {path.resolve(): path for given in paths for path in _files(given, refuse)}.values():
+    for path in {os.path.realpath(path): path for given in paths for path in _files(given, refuse)}.values():
         try:
             artifacts.append(open_artifact(path))
         except ArtifactError as error:
@@ -27,13 +28,13 @@ def find_sets(paths: Iterable[Path], refuse: Callable[[str], None]) -> list[list
     manifests = [artifact for artifact in artifacts if artifact.kind == "manifest"]
     in_folder = defaultdict(list)
     for manifest in manifests:
-        in_folder[manifest.path.parent.resolve()].append(manifest)
+        in_folder[os.path.realpath(manifest.path.parent)].append(manifest)
     of_invocation = {manifest.invocation_id: manifest for manifest in manifests if manifest.invocation_id}
 
     sets = {manifest.path: [manifest] for manifest in manifests}
     for artifact in artifacts:
         if artifact.kind != "manifest":
-            beside = in_folder[artifact.path.parent.resolve()]
+            beside = in_folder[os.path.realpath(artifact.path.parent)]
             partner = _manifest_for(artifact, beside, of_invocation.get(artifact.invocation_id or ""))
             sets.setdefault((partner or artifact).path, []).append(artifact)
     return sorted(sets.values(), key=lambda members: max(member.generated_at for member in members))

@@ -6,12 +6,12 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from riverhead.artifacts.values import storable
+
 _MOST_BYTES = 16 * 1024**2
-_HEAD_BYTES = 1024**2
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # The `debug` format has a level and a thread after the time; `text` has neither.
 _ENTRY = re.compile(r"^\d\d:\d\d:\d\d(?:\.\d+)? +(?:\[(\w+) *\](?: \[[^\n]{0,40}?\])?: ?)?", re.MULTILINE)
-_TARGET = re.compile(r"Concurrency: \d+ threads \(target='([^'\n]+)'\)")
 _FRESHNESS_START = re.compile(r"(?:START|ERROR) freshness of (.+?) \.*\s*\[(?:RUN|ERROR)")
 _ERROR_WORDS = re.compile(r"^\s*(Encountered an error|\w+ Error\b)")
 
@@ -25,10 +25,6 @@ class RunLog:
         with suppress(OSError):
             before = file.stat()
             self._inode, self._offset = before.st_ino, before.st_size
-
-    def target_name(self) -> str | None:
-        found = _TARGET.search(self._text(head=True))
-        return found[1] if found else None
 
     def errors(self) -> list[str]:
         found = (text for level, text in self._entries if level == "error" or (not level and _ERROR_WORDS.match(text)))
@@ -44,25 +40,20 @@ class RunLog:
 
     @cached_property
     def _entries(self) -> list[tuple[str | None, str]]:
-        text = self._text(head=False)
+        text = self._text()
         entries: list[tuple[str | None, str]] = []
         for line in re.findall(r'^\{"data".*', text, re.MULTILINE):
             with suppress(ValueError, KeyError, TypeError):
                 info = json.loads(line)["info"]
-                entries.append((info["level"], _COLOUR.sub("", info["msg"])))
+                entries.append((info["level"], _COLOUR.sub("", storable(info["msg"]))))
         _, *parts = _ENTRY.split(text)
         return entries or list(zip(parts[::2], parts[1::2], strict=True))
 
-    def _text(self, *, head: bool) -> str:
-        """The start or the end of what this run wrote. dbt may have rotated the file meanwhile."""
-        with suppress(OSError):
-            files = [self._file, *sorted(self._file.parent.glob(f"{self._file.name}.*"))]
-            began_in = next((file for file in files if file.stat().st_ino == self._inode), None)
-            file = began_in if head and began_in else self._file
-            size = file.stat().st_size
-            start = self._offset if file == began_in and size >= self._offset else 0
-            with file.open("rb") as stream:
-                stream.seek(start if head else max(start, size - _MOST_BYTES))
-                data = stream.read(_HEAD_BYTES if head else _MOST_BYTES)
-            return _COLOUR.sub("", data.decode(errors="replace"))
+    def _text(self) -> str:
+        """The end of what this run wrote. dbt may have rotated the file meanwhile."""
+        with suppress(OSError), self._file.open("rb") as stream:
+            now = self._file.stat()
+            start = self._offset if now.st_ino == self._inode and now.st_size >= self._offset else 0
+            stream.seek(max(start, now.st_size - _MOST_BYTES))
+            return _COLOUR.sub("", storable(stream.read(_MOST_BYTES).decode(errors="replace")))
         return ""

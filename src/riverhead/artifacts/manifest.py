@@ -30,10 +30,10 @@ def read_manifest(artifact: Artifact, secrets: Secrets) -> Manifest:
             continue
         if node_type == "macro" and node.package_name in internal:
             continue
-        definition = define(unique_id, node_type, node, definitions, secrets)
+        definition = define(unique_id, node_type, node, definitions)
         if node_type in TEST_TYPES:
-            definition = with_test_fields(definition, node, definitions, secrets)
-        definitions[unique_id] = definition
+            definition = with_test_fields(definition, node, definitions)
+        definition = definitions[unique_id] = secrets.mask(definition)
         nodes[unique_id] = Node(
             definition,
             digest(definition),

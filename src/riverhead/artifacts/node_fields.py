@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from riverhead.artifacts.manifest_format import RawColumn, RawNode
-from riverhead.artifacts.secrets import Secrets
 from riverhead.artifacts.values import as_dict, as_list, as_text, threshold
 from riverhead.domain.definitions import Column, Definition, name_in_id
 
@@ -12,11 +11,9 @@ from riverhead.domain.definitions import Column, Definition, name_in_id
 _NOT_CONFIG = frozenset({"tags", "meta", "enabled", "docs", "group"})
 
 
-def define(
-    unique_id: str, node_type: str, node: RawNode, earlier: Mapping[str, Definition], secrets: Secrets
-) -> Definition:
-    config = secrets.mask(node.config or {})
-    meta = secrets.mask(as_dict(node.meta) | as_dict(node.source_meta) | as_dict(config.get("meta")))
+def define(unique_id: str, node_type: str, node: RawNode, earlier: Mapping[str, Definition]) -> Definition:
+    config = node.config or {}
+    meta = as_dict(node.meta) | as_dict(node.source_meta) | as_dict(config.get("meta"))
     name = node.name or name_in_id(unique_id)
     group_name = node.group or as_text(config.get("group"))
     owners = _owners(meta.get("owner") or config.get("owner") or node.owner)
@@ -34,7 +31,7 @@ def define(
         path=_posix(node.path),
         original_path=_posix(node.original_file_path),
         patch_path=_posix(node.patch_path),
-        description=secrets.mask(node.description or None),
+        description=node.description or None,
         label=node.label or None,
         tags=_tags(config.get("tags"), node.tags, meta.get("tags")),
         meta=meta,
@@ -43,11 +40,11 @@ def define(
         parents=tuple(sorted(set(node.depends_on.nodes or ()))) if node.depends_on else (),
         config={k: v for k, v in config.items() if k not in _NOT_CONFIG and v not in (None, "", [], {})},
         checksum=as_text(node.checksum.get("checksum") if isinstance(node.checksum, dict) else node.checksum),
-        columns=tuple(_column(key, column, secrets) for key, column in (node.columns or {}).items()),
+        columns=tuple(_column(key, column) for key, column in (node.columns or {}).items()),
         database=node.database or None,
         schema=node.schema or None,
         table_name=node.identifier or node.alias or name,
-        **fields | {"code": secrets.mask(fields["code"])},
+        **fields,
     )
 
 
@@ -114,13 +111,13 @@ _SPECIFIC_FIELDS = {
 }
 
 
-def _column(key: str, column: RawColumn, secrets: Secrets) -> Column:
+def _column(key: str, column: RawColumn) -> Column:
     config = column.config or {}
-    meta = secrets.mask(as_dict(column.meta) | as_dict(config.get("meta")))
+    meta = as_dict(column.meta) | as_dict(config.get("meta"))
     return Column(
         name=column.name or key,
         data_type=column.data_type or None,
-        description=secrets.mask(column.description or None),
+        description=column.description or None,
         tags=_tags(config.get("tags"), column.tags, meta.get("tags")),
         meta=meta,
         quoted=bool(column.quote),

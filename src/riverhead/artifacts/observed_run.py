@@ -10,8 +10,7 @@ from msgspec.structs import replace
 from riverhead.artifacts.command_line import DbtCommand
 from riverhead.artifacts.files import Artifact, open_artifact
 from riverhead.artifacts.log import RunLog
-from riverhead.artifacts.manifest import read_manifest
-from riverhead.artifacts.recording import UNKNOWN_PROJECT, RecordingReader
+from riverhead.artifacts.recording import UNKNOWN, RecordingReader
 from riverhead.artifacts.request import read_request, variables_in
 from riverhead.artifacts.secrets import Secrets
 from riverhead.artifacts.trigger import read_trigger
@@ -36,7 +35,7 @@ class ObservedRun:
     def without_artifacts(self, finished_at: datetime, error: str | None) -> Recording:
         invocation = Invocation(self._token, self._started_at, finished_at, self._request, self._trigger, error=error)
         return Recording(
-            project=self._reader.project or self._command.project_name or UNKNOWN_PROJECT,
+            project=self._reader.project or self._command.project_name or UNKNOWN,
             environment=self._reader.environment,
             invocations=(invocation,),
             pull_request=self._trigger.is_pull_request,
@@ -45,12 +44,16 @@ class ObservedRun:
     def collect(self, finished_at: datetime, exit_code: int, stopped_by: str | None) -> Recording:
         own, stale_manifest = self._sort_files()
         bare = self.without_artifacts(finished_at, None)
-        recording = self._reader.read(own) or bare
+        recording = next(iter(self._reader.read(own)), bare)
         manifest = recording.manifest
         if manifest is None:
-            recording = replace(recording, project=bare.project if self._command.project_name else recording.project)
-            if stale_manifest:
-                recording = self._placed_like(stale_manifest, recording)
+            # A broken project file has no name to give.
+            named = self._reader.project or self._command.project_name
+            named = named or (stale_manifest.metadata.project_name if stale_manifest else None)
+            recording = replace(recording, project=named or recording.project)
+        writes_results = self._request.executes_nodes or self._request.command == "freshness"
+        if writes_results and not exit_code and not any(i.artifact for i in recording.invocations):
+            self._reader.warn(f"dbt left no results of this run in {self._command.target_folder}")
 
         *others, last = recording.invocations or bare.invocations
         if last.artifact is None and manifest:
@@ -73,29 +76,23 @@ class ObservedRun:
 
     def _sort_files(self) -> tuple[list[Artifact], Artifact | None]:
         """Return the artifacts that this run wrote, and the manifest if it is another run's."""
-        found = list(_open_present(self._command.target_folder, self._started_at, self._reader.refuse))
+        paths = {*(self._command.target_folder / name for name in _FILES), *filter(None, [self._command.output_file])}
+        found = list(_open_present(sorted(paths), self._started_at, self._reader.refuse))
         marked = [a for a in found if a.kind != "manifest" and (a.metadata.env or {}).get(MARKER_KEY) == self._token]
         manifest = next((artifact for artifact in found if artifact.kind == "manifest"), None)
         if manifest is None:
             return marked, None
         # Under partial parsing a manifest keeps an earlier run's `metadata.env`, and with it the marker.
         if marked:
-            ours = manifest.invocation_id == marked[0].invocation_id
+            ours = any(manifest.invocation_id == artifact.invocation_id for artifact in marked)
         else:
             ours = manifest.generated_at >= self._started_at
         return ([manifest, *marked], None) if ours else (marked, manifest)
 
-    def _placed_like(self, stale: Artifact, recording: Recording) -> Recording:
-        try:
-            manifest = read_manifest(stale, self._secrets)
-        except ArtifactError:
-            return recording
-        project = manifest.project if recording.project == UNKNOWN_PROJECT else None
-        return replace(recording, project=project or recording.project, likely_places=manifest.places())
-
     def _with_own_knowledge(self, invocation: Invocation) -> Invocation:
-        """sources.json has no arguments, and no artifact names a target that profiles.yml chose."""
-        request = invocation.request if invocation.artifact == "run_results" else self._request
+        request = invocation.request
+        if invocation.artifact == "sources":  # it has no arguments
+            request = replace(self._request, command=request.command)
         if self._request.command not in (None, "retry"):
             # The job's identity comes from these, and must not depend on whether dbt lived to repeat them.
             own = self._request
@@ -103,7 +100,7 @@ class ObservedRun:
         request = replace(
             request,
             command_line=request.command_line or self._request.command_line,
-            target_name=request.target_name or self._request.target_name or self._log.target_name(),
+            target_name=request.target_name or self._request.target_name,
         )
         return replace(invocation, request=request, trigger=self._trigger)
 
@@ -131,8 +128,8 @@ class ObservedRun:
                 yield Result(unique_id, "source", "runtime error", Outcome.ERROR, at, self._secrets.mask(message))
 
 
-def _open_present(folder: Path, started_at: datetime, refuse: Callable[[str], None]) -> Iterator[Artifact]:
-    for path in filter(Path.is_file, (folder / name for name in _FILES)):
+def _open_present(paths: list[Path], started_at: datetime, refuse: Callable[[str], None]) -> Iterator[Artifact]:
+    for path in filter(Path.is_file, paths):
         try:
             yield open_artifact(path)
         except ArtifactError as error:

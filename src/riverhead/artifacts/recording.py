@@ -1,8 +1,10 @@
-"""A set of artifacts -> one recording, with its secrets masked."""
+"""A set of artifacts -> recordings, with their secrets masked."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 from riverhead.artifacts.catalog import read_catalog
@@ -12,11 +14,13 @@ from riverhead.artifacts.request import variables_in
 from riverhead.artifacts.results import RawResults, read_invocation
 from riverhead.artifacts.secrets import Secrets
 from riverhead.artifacts.trigger import read_trigger
-from riverhead.domain.definitions import CatalogTable
+from riverhead.domain.definitions import BUILT_TYPES, CatalogTable, Manifest
 from riverhead.domain.errors import ArtifactError
-from riverhead.domain.runs import Recording
+from riverhead.domain.runs import Invocation, Recording
 
-UNKNOWN_PROJECT = "unknown"
+UNKNOWN = "unknown"
+# A file this much older than the newest beside it was left by another job.
+_LEFT_OVER_AFTER = timedelta(hours=12)
 
 
 @dataclass(frozen=True)
@@ -27,42 +31,61 @@ class RecordingReader:
     secret_environ: Mapping[str, str]
     warn: Callable[[str], None]
     refuse: Callable[[str], None]
-    known_vars: Sequence[Mapping[str, Any]] = field(default=())
+    known_vars: Sequence[Mapping[str, Any]] = ()
 
-    def read(self, artifacts: Sequence[Artifact]) -> Recording | None:
-        """A file that cannot be read is refused, and the others still count."""
-        bodies: list[tuple[Artifact, RawResults]] = []
-        catalog: list[CatalogTable] = []
-        for artifact in artifacts:
+    def read(self, artifacts: Sequence[Artifact]) -> list[Recording]:
+        """One recording, unless the manifest turns out to be of another place than some results beside it.
+
+        A file that cannot be read is refused, and the others still count.
+        """
+        bodies = []
+        for artifact in _of_kind(artifacts, "run_results", "sources"):
             with self._refusing():
-                if artifact.kind == "catalog":
-                    catalog += read_catalog(artifact)
-                elif artifact.kind != "manifest":
-                    bodies.append((artifact, artifact.load(RawResults)))
+                bodies.append((artifact, artifact.load(RawResults)))
 
         # The manifest's compiled SQL holds the values of the vars that only the results name.
         variables = [mapping for _, raw in bodies for mapping in variables_in(raw.args or {})]
         secrets = Secrets(self.secret_environ, [*self.known_vars, *variables])
-        manifest = None
-        for artifact in artifacts:
-            if artifact.kind == "manifest":
-                with self._refusing():
+        manifest, catalog = None, list[CatalogTable]()
+        for artifact in _of_kind(artifacts, "manifest", "catalog"):
+            with self._refusing():
+                if artifact.kind == "manifest":
                     manifest = read_manifest(artifact, secrets)
+                else:
+                    catalog += read_catalog(artifact, secrets)
         if not (manifest or bodies or catalog):
-            return None
+            return []
 
-        invocations = [read_invocation(a, raw, manifest, self.environ, secrets, self.warn) for a, raw in bodies]
         ids = [r.unique_id or "" for _, raw in bodies for r in raw.results] + [t.unique_id for t in catalog]
         package = commonest(unique_id.split(".")[1] for unique_id in ids if unique_id.count(".") > 1)
+        project = (self.project or (manifest and manifest.project) or package or UNKNOWN)[:MAX_ID_LENGTH]
+        newest = max(artifact.generated_at for artifact, _ in bodies) if bodies else None
+        invocations, strays = [], []
+        for artifact, raw in sorted(bodies, key=lambda body: body[0].generated_at):
+            environ = {} if newest and newest - artifact.generated_at > _LEFT_OVER_AFTER else self.environ
+            stray = manifest and manifest.invocation_id != artifact.invocation_id and _built_elsewhere(raw, manifest)
+            invocation = read_invocation(artifact, raw, None if stray else manifest, environ, secrets, self.warn)
+            if stray:
+                strays.append(self._stray(project, invocation, raw))
+            else:
+                invocations.append(invocation)
+
         own = [i.trigger for i in invocations if not manifest or i.invocation_id == manifest.invocation_id]
         trigger = own[-1] if own else read_trigger({}, artifacts[0].metadata.env or {}, self.environ, secrets)
+        main = Recording(
+            project, self.environment, manifest, tuple(invocations), tuple(catalog), trigger.is_pull_request
+        )
+        return [main, *strays]
+
+    def _stray(self, project: str, invocation: Invocation, raw: RawResults) -> Recording:
+        built = (r.relation_name for r in raw.results if (r.unique_id or "").partition(".")[0] in BUILT_TYPES)
+        places = Counter(name.rpartition(".")[0].replace('"', "").replace("`", "").lower() for name in built if name)
         return Recording(
-            project=(self.project or (manifest and manifest.project) or package or UNKNOWN_PROJECT)[:MAX_ID_LENGTH],
-            environment=self.environment,
-            manifest=manifest,
-            invocations=tuple(sorted(invocations, key=lambda invocation: invocation.finished_at)),
-            catalog=tuple(catalog),
-            pull_request=trigger.is_pull_request,
+            project,
+            self.environment or (None if places else invocation.request.target_name or UNKNOWN),
+            invocations=(invocation,),
+            pull_request=invocation.trigger.is_pull_request,
+            places=dict(places),
         )
 
     @contextmanager
@@ -71,3 +94,25 @@ class RecordingReader:
             yield
         except ArtifactError as error:
             self.refuse(str(error))
+
+
+def _of_kind(artifacts: Sequence[Artifact], *kinds: str) -> list[Artifact]:
+    return [artifact for artifact in artifacts if artifact.kind in kinds]
+
+
+def _built_elsewhere(raw: RawResults, manifest: Manifest) -> bool:
+    """Whether the results name other tables than the manifest does, as after `build -t dev` and `parse -t prod`."""
+    votes = []
+    for result in raw.results:
+        if node := manifest.nodes.get(result.unique_id or ""):
+            tested = manifest.nodes.get(node.definition.subject or "")
+            if node.definition.relation_name and result.relation_name:
+                votes.append(node.definition.relation_name != result.relation_name)
+            elif (
+                tested
+                and tested.definition.type == "model"
+                and tested.definition.relation_name
+                and result.compiled_code
+            ):
+                votes.append(tested.definition.relation_name not in result.compiled_code)
+    return 2 * sum(votes) > len(votes)

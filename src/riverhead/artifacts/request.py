@@ -1,13 +1,10 @@
 """dbt's arguments -> what it was asked to do. Only the keys named here are kept."""
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
-import yaml
-
 from riverhead.artifacts.secrets import Secrets
-from riverhead.artifacts.values import as_count, as_dict, as_list, as_text
+from riverhead.artifacts.values import as_count, as_dict, as_list, as_text, parse_yaml
 from riverhead.domain.runs import Request
 
 _COMMAND_NAMES = {"source": "freshness", "source-freshness": "freshness", "ls": "list", "docs": "generate"}
@@ -23,6 +20,7 @@ def read_request(args: Mapping[str, Any], environ: Mapping[str, str], secrets: S
         selected=secrets.mask(tuple(map(str, as_list(args.get("select") or args.get("models"))))),
         excluded=secrets.mask(tuple(map(str, as_list(args.get("exclude"))))),
         selector=as_text(args.get("selector") or args.get("selector_name")),
+        operation=as_text(args.get("macro")),
         vars=secrets.mask_vars(parse_vars(args.get("vars"))),
         full_refresh=args.get("full_refresh") is True,
         trial=bool(args.get("empty") or args.get("sample")),
@@ -36,15 +34,12 @@ def read_request(args: Mapping[str, Any], environ: Mapping[str, str], secrets: S
 
 def variables_in(args: Mapping[str, Any]) -> list[dict[str, Any]]:
     """The mappings that may hold secrets: `--vars`, and the `--args` of `run-operation`."""
-    return [parse_vars(args.get("vars")), parse_vars(args.get("args"))]
+    written = [args.get("vars"), args.get("args")]
+    # There is no telling what is in a text that does not parse.
+    unparsed = [text for text in written if isinstance(text, str) and not isinstance(parse_yaml(text), dict)]
+    return [*map(parse_vars, written), {"secret": unparsed}]
 
 
 def parse_vars(written: object) -> dict[str, Any]:
     """Before dbt 1.5, and on the command line, vars are YAML text."""
-    if not isinstance(written, str):
-        return as_dict(written)
-    try:
-        as_json = json.dumps(yaml.safe_load(written), default=str, skipkeys=True)
-        return as_dict(json.loads(as_json, parse_constant=str))
-    except (yaml.YAMLError, ValueError, RecursionError):
-        return {}
+    return as_dict(parse_yaml(written) if isinstance(written, str) else written)

@@ -14,7 +14,7 @@ from riverhead.artifacts.values import as_count, as_dict, as_list, as_number, as
 from riverhead.domain.definitions import TEST_TYPES, Manifest
 from riverhead.domain.digests import digest
 from riverhead.domain.findings import CHECK_KIND_OF_TYPE
-from riverhead.domain.runs import Invocation, Outcome, Request, Result, Window
+from riverhead.domain.runs import MARKER_KEY, Invocation, Outcome, Request, Result, Window
 
 _OUTCOMES = {
     "success": Outcome.PASS,
@@ -95,9 +95,11 @@ def read_invocation(
         for result in latest.values()
         if result.outcome is Outcome.ERROR and not (executed and result.type in CHECK_KIND_OF_TYPE)
     ]
-    content = digest([(r.unique_id, r.status, r.failures, r.execute_started_at) for r in latest.values()])
+    # Taken before masking, which depends on the variables of whoever loads the file.
+    told = (repr((r.unique_id, r.status, r.failures, r.message, as_number(r.execution_time))) for r in raw.results)
+    content = digest([finished_at, request.command, sorted(told)])
     return Invocation(
-        invocation_id=artifact.invocation_id or digest([finished_at, content]),
+        invocation_id=artifact.invocation_id or content,
         started_at=started_at,
         finished_at=finished_at,
         request=request,
@@ -106,6 +108,7 @@ def read_invocation(
         results=tuple(r for r in latest.values() if executed and r.type not in _HOOK_TYPES),
         artifact=artifact.kind,
         digest=content,
+        marker=as_text((artifact.metadata.env or {}).get(MARKER_KEY)),
         error="\n".join(unexplained) or None,
     )
 

@@ -4,6 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeVar, cast
 
+import msgspec
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from riverhead.artifacts.values import storable
+
 MASK = "*****"
 # A shorter value would mask ordinary words and numbers in SQL.
 SHORTEST_MASKED_IN_TEXT = 8
@@ -17,6 +23,11 @@ _SECRET_NAME = re.compile(
     r"|(?<![a-z])(pwd|pass|auth|dsn|salt)(?![a-z])",
     re.IGNORECASE,
 )
+_HARMLESS_ENDING = re.compile(r"_(schema|database|table|column|model|date|days|count|enabled|type)s?$", re.IGNORECASE)
+# What identifies a node stays as it is, even if a password happens to be the same word.
+_IDENTITY = frozenset(
+    "unique_id type name package parents subject database schema table_name relation_name alias source_name".split()
+)
 
 
 class Secrets:
@@ -27,9 +38,10 @@ class Secrets:
         long = {value for value in self._values if len(value) >= SHORTEST_MASKED_IN_TEXT}
         spellings = {spelling for value in long for spelling in _spellings(value)}
         self._in_text = sorted(spellings, key=lambda spelling: (-len(spelling), spelling))
+        self._in_json = [msgspec.json.encode(storable(spelling))[1:-1] for spelling in spellings]
 
     def mask(self, value: T) -> T:
-        """Mask the secrets in a text, or in every text of a JSON-like value."""
+        """Mask the secrets in a text, or in every text of a JSON-like value or domain type."""
         return cast(T, self._mask(value)) if self._in_text else value
 
     def mask_vars(self, value: Any, *, named_secret: bool = False) -> Any:
@@ -51,14 +63,21 @@ class Secrets:
                 value = value.replace(secret, MASK)
             return value
         if isinstance(value, dict):
-            return {name: self._mask(inner) for name, inner in value.items()}
+            return {self._mask(name): self._mask(inner) for name, inner in value.items()}
+        if isinstance(value, Struct):
+            encoded = msgspec.json.encode(value)
+            if not any(secret in encoded for secret in self._in_json):
+                return value
+            fields = asdict(value).items()
+            return replace(value, **{name: self._mask(inner) for name, inner in fields if name not in _IDENTITY})
         if isinstance(value, list | tuple):
             return type(value)(map(self._mask, value))
         return value
 
 
 def _suggests_secret(name: object) -> bool:
-    return _SECRET_NAME.search(str(name).replace("-", "_")) is not None
+    spelled = str(name).replace("-", "_")
+    return _SECRET_NAME.search(spelled) is not None and _HARMLESS_ENDING.search(spelled) is None
 
 
 def _can_be_secret(value: object) -> bool:

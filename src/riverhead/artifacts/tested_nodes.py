@@ -6,16 +6,15 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from riverhead.artifacts.manifest_format import RawNode, RawTestMetadata
-from riverhead.artifacts.secrets import Secrets
 from riverhead.artifacts.values import as_list, as_text
 from riverhead.domain.definitions import Definition
 
 _LAST_NAME_IN_CALL = re.compile(r"""\b(ref|source)\(\s*(?:['"]([^'"]+)['"]\s*,\s*)?['"]([^'"]+)['"]""")
 
 
-def with_test_fields(test: Definition, node: RawNode, nodes: Mapping[str, Definition], secrets: Secrets) -> Definition:
+def with_test_fields(test: Definition, node: RawNode, nodes: Mapping[str, Definition]) -> Definition:
     generic = node.test_metadata or RawTestMetadata()
-    arguments = secrets.mask(generic.kwargs or {})
+    arguments = generic.kwargs or {}
     parents = [nodes[parent] for parent in test.parents if parent in nodes]
     subject_id = _subject(test, node, parents, str(arguments.get("model", "")))
     subject = nodes.get(subject_id or "")

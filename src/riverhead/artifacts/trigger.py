@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import quote
 
 from riverhead.artifacts.secrets import Secrets
-from riverhead.artifacts.values import as_text
+from riverhead.artifacts.values import as_text, storable
 from riverhead.domain.runs import Trigger
 
 Env = Mapping[str, str]
@@ -101,7 +101,7 @@ def read_trigger(dbt_vars: Mapping[str, Any], recorded: Mapping[str, Any], envir
     workflow = fields.pop("workflow", None)
     if workflow and not fields.keys() & {"job_id", "job_name"}:
         fields |= {"job_id": workflow, "job_name": workflow}
-    return Trigger(**secrets.mask(_links(fields, workflow, dbt_vars, env) | fields))
+    return Trigger(**storable(secrets.mask(_links(fields, workflow, dbt_vars, env) | fields)))
 
 
 def on_throwaway_runner(environ: Env) -> bool:

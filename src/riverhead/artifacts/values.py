@@ -2,8 +2,14 @@
 
 import json
 import math
+import re
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar, cast
+
+import yaml
+
+T = TypeVar("T")
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def parse_time(value: object) -> datetime | None:
@@ -11,9 +17,31 @@ def parse_time(value: object) -> datetime | None:
         return None
     try:
         time = datetime.fromisoformat(value)
-        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+        time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         return None
+    return time if 1900 < time.year < 9000 else None
+
+
+def parse_yaml(text: str | bytes) -> Any:
+    """As JSON-like values, or None if it is not YAML."""
+    try:
+        as_json = json.dumps(yaml.safe_load(text), default=str, skipkeys=True)
+        return storable(json.loads(as_json, parse_constant=str))
+    except (yaml.YAMLError, ValueError, RecursionError):
+        return None
+
+
+def storable(value: T) -> T:
+    """Text from a log, a variable or a command line may hold bytes that a database refuses."""
+    cleaned: Any = value
+    if isinstance(value, str):
+        cleaned = _UNSTORABLE.sub("\ufffd", value)
+    elif isinstance(value, list):
+        cleaned = [storable(item) for item in value]
+    elif isinstance(value, dict):
+        cleaned = {storable(key): storable(item) for key, item in value.items()}
+    return cast(T, cleaned)
 
 
 def as_text(value: object) -> str | None:

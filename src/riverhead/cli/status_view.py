@@ -13,6 +13,7 @@ from riverhead.domain.definitions import name_in_id
 from riverhead.domain.wording import duration, plural, some_of
 
 _SCREEN_LINES = 30
+_MOST_SCOPES = 3
 _STYLES = {"pass": "green", "warn": "yellow", "fail": "red", "error": "red"}
 _WORDS = {"pass": "ok", "warn": "warning", "fail": "failing", "error": "in error"}
 _BOILERPLATE = re.compile(r"^\s*(\w+ Error in \w+ \S+ \(.*\)|compiled (code|SQL) at .*|\^+)\s*$", re.MULTILINE)
@@ -25,6 +26,7 @@ def print_status(status: Status, now: datetime, *, everything: bool) -> None:
         screen.print("Nothing is recorded yet. Try `riverhead run -- dbt build`, or `riverhead ingest target`.")
         return
     scopes = sorted(status.scopes, key=lambda scope: all(f.outcome == "warn" for f in scope.failures))
+    scopes, hidden = (scopes, []) if everything else (scopes[:_MOST_SCOPES], scopes[_MOST_SCOPES:])
     room = _SCREEN_LINES - 4 * len(scopes)
     troubled = sum(bool(scope.failures) for scope in scopes)
     for number, scope in enumerate(scopes):
@@ -41,6 +43,16 @@ def print_status(status: Status, now: datetime, *, everything: bool) -> None:
             used += len(block)
             for text in block:
                 screen.print(text, no_wrap=not everything, overflow="fold" if everything else "ellipsis")
+    if hidden:
+        failing = sum(bool(scope.failures) for scope in hidden)
+        screen.print(
+            line(
+                (
+                    f"\n... and {plural(len(hidden), 'more scope')}, {failing} with failures: riverhead status --all",
+                    "dim",
+                )
+            )
+        )
 
 
 def _summary(scope: ScopeStatus, now: datetime) -> Iterator[Text]:

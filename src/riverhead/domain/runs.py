@@ -101,6 +101,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
     selected: tuple[str, ...] = ()
     excluded: tuple[str, ...] = ()
     selector: str | None = None
+    operation: str | None = None  # the macro of `run-operation`
     vars: dict[str, Any] = {}
     full_refresh: bool = False
     trial: bool = False  # --empty or --sample: what passes on such data proves nothing
@@ -127,6 +128,7 @@ class Invocation(Struct, frozen=True, omit_defaults=True):
     # The kind of artifact and a hash of its results tell a repeat from another run under the same id.
     artifact: str | None = None
     digest: str | None = None
+    marker: str | None = None
     exit_code: int | None = None
     error: str | None = None  # a failure that no node's result explains
 
@@ -141,7 +143,7 @@ class Invocation(Struct, frozen=True, omit_defaults=True):
 
     def _command_and_selection(self) -> str:
         request = self.request
-        words = ["dbt", request.command or "command"]
+        words = ["dbt", request.command or "command", *filter(None, [request.operation])]
         for flag, terms in (("-s", request.selected), ("--exclude", request.excluded)):
             words += [flag, *terms] if terms else []
         return " ".join([*words, "--selector", request.selector] if request.selector else words)
@@ -156,8 +158,7 @@ class Recording(Struct, frozen=True, omit_defaults=True):
     invocations: tuple[Invocation, ...] = ()
     catalog: tuple[CatalogTable, ...] = ()
     pull_request: bool = False
-    # Where an earlier manifest built its models, for a run that died before writing its own.
-    likely_places: dict[str, int] = {}
+    places: dict[str, int] = {}  # where the results were built, if there is no manifest to say so
 
 
 def _shortened(name: str) -> str:

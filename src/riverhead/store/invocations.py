@@ -72,7 +72,12 @@ def save_results(db: Connection, invocation_key: int, linked: Iterable[tuple[Res
     return {check_id: key for check_id, key in fetch(db, query.order_by(results.c.id)) if check_id}
 
 
-def command_of_result(db: Connection, result_id: int) -> str | None:
-    query = select(invocations.c.command).join_from(results, invocations).where(results.c.id == result_id)
-    command: str | None = db.scalar(query)
-    return command
+def replace_stand_in(db: Connection, key: int, invocation: Invocation) -> tuple[int, int]:
+    """Give the record of a killed `riverhead run` what dbt went on to write. Return its key and its job's."""
+    values = {name: getattr(invocation, name) for name in ("invocation_id", "finished_at", "dbt_version", "error")}
+    update = invocations.update().where(invocations.c.id == key).returning(invocations.c.job_resource_id)
+    return key, db.execute(update.values(**values, digests={invocation.artifact: invocation.digest})).scalar_one()
+
+
+def invocation_of_result(db: Connection, result_id: int) -> Row[Any]:
+    return db.execute(select(invocations).join_from(results, invocations).where(results.c.id == result_id)).one()

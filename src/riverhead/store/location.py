@@ -1,5 +1,6 @@
 """Where a store is, and how to connect to it."""
 
+import re
 import sqlite3
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,16 @@ _CONNECT_SECONDS = 5
 _POSTGRES_SCHEMES = ("postgres", "postgresql")
 
 
+def is_address(written: str) -> bool:
+    """A URL, or libpq's `host=... dbname=...`, which must not become the name of a file."""
+    return "://" in written or re.search(r"(^|\s)(host|dbname|password)=", written) is not None
+
+
 class Location:
     def __init__(self, written: str) -> None:
         self.file: Path | None = None
-        if "://" not in written:
-            self.file = Path(written).expanduser().absolute()
+        if not is_address(written):
+            self.file = Path(written).absolute()
             self._url = URL.create("sqlite", database=str(self.file))
             return
         try:
@@ -26,6 +32,8 @@ class Location:
             raise StoreError(
                 "the store's URL is not of the form postgresql://USER:PASSWORD@HOST:PORT/DATABASE"
             ) from None
+        if "@" in (url.host or ""):
+            raise StoreError("in the store's URL, write an @ in the password as %40")
         if url.get_backend_name() not in _POSTGRES_SCHEMES:
             raise StoreError(f"the store must be a file path or a postgresql:// URL, not {url.drivername}://")
         self._url = url.set(drivername="postgresql")

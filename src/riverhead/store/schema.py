@@ -145,7 +145,7 @@ invocations = _table(
     Column("vars", JsonText()),
     *_optional(
         Text,
-        "command dbt_version selector target_name profile_name orchestrator job_id job_name job_run_id "
+        "command dbt_version selector operation target_name profile_name orchestrator job_id job_name job_run_id "
         "job_url job_run_url task attempt cause_category cause pull_request_id git_sha account_id "
         "project_id project_name env env_id dbt_user command_line error",
     ),

@@ -26,7 +26,7 @@ def enter_scope(db: Connection, recording: Recording) -> Scope:
     lock_project(db, recording.project.lower())
     known = sorted(list_scopes(db, recording.project), key=lambda scope: scope.id)
     environment = _where_recorded(db, recording, known) or choose_environment(
-        recording, known, _where_job_last_ran(db, recording, known)
+        recording, known, _where_its_like_last_ran(db, recording, known)
     )
     if not any(scope.environment.lower() == environment.lower() for scope in known):
         project = known[0].project if known else recording.project
@@ -55,18 +55,19 @@ def _where_recorded(db: Connection, recording: Recording, known: list[Scope]) ->
     return next((scope.environment for scope in known if scope.id in scope_ids), None)
 
 
-def _where_job_last_ran(db: Connection, recording: Recording, known: list[Scope]) -> str | None:
-    """A named job that died before it wrote anything most likely ran where it ran last time."""
-    died = [i for i in recording.invocations if not i.artifact and (i.trigger.job_id or i.trigger.job_name)]
-    if not died:
+def _where_its_like_last_ran(db: Connection, recording: Recording, known: list[Scope]) -> str | None:
+    """A run that died before it wrote anything belongs where its job, or else its target, last ran."""
+    if recording.manifest or not recording.invocations or recording.invocations[0].artifact:
         return None
-    names = {scope.id: scope.environment for scope in known}
-    scope_id = db.scalar(
-        select(resources.c.scope_id)
-        .join(invocations, invocations.c.job_resource_id == resources.c.id)
-        .where(resources.c.scope_id.in_(names), resources.c.public_id == job_public_id(recording.project, died[0]))
-        .where(~invocations.c.pull_request)
-        .order_by(invocations.c.finished_at.desc())
-        .limit(1)
-    )
-    return None if scope_id is None else names[scope_id]
+    died, names = recording.invocations[0], {scope.id: scope.environment for scope in known}
+    query = select(invocations.c.scope_id).join_from(invocations, resources).order_by(invocations.c.finished_at.desc())
+    query = query.where(invocations.c.scope_id.in_(names), ~invocations.c.pull_request).limit(1)
+    target = died.request.target_name
+    alike = []
+    if died.trigger.job_id or died.trigger.job_name:
+        same_job = resources.c.public_id == job_public_id(recording.project, died)
+        alike.append(same_job & (func.coalesce(invocations.c.target_name, target) == target) if target else same_job)
+    if target:
+        alike.append(invocations.c.target_name == target)
+    found = (db.scalar(query.where(condition)) for condition in alike)
+    return next((names[scope_id] for scope_id in found if scope_id), None)

@@ -48,7 +48,7 @@ def _narrowed(query: str, only: Sequence[Scope], schema: str) -> str:
         f"{name} AS (SELECT * FROM {prefix}.{name} WHERE (riverhead_project, riverhead_environment) IN "
         f"(SELECT project, environment FROM {prefix}.scopes WHERE id IN ({keys})))"
         for name in views.definitions()
-        if name in query.lower()
+        if name in query.lower() and not re.search(rf"\b{name}\s+as\s*\(", query, re.IGNORECASE)
     )
     if not shadows:
         return query

@@ -11,7 +11,9 @@ Key = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     booleans = op.create_table(
-        "booleans", sa.Column("value", sa.Boolean, nullable=False), sa.PrimaryKeyConstraint("value", name="pk_booleans")
+        "booleans",
+        sa.Column("value", sa.Boolean, nullable=False),
+        sa.PrimaryKeyConstraint("value", name="pk_booleans"),
     )
     op.create_table(
         "scopes",
@@ -189,6 +191,7 @@ def upgrade() -> None:
         sa.Column("command", sa.Text),
         sa.Column("dbt_version", sa.Text),
         sa.Column("selector", sa.Text),
+        sa.Column("operation", sa.Text),
         sa.Column("target_name", sa.Text),
         sa.Column("profile_name", sa.Text),
         sa.Column("orchestrator", sa.Text),
