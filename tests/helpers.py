@@ -32,6 +32,12 @@ def failing(riverhead):
     return {failure.name: failure for scope in riverhead.status().scopes for failure in scope.failures}
 
 
+def grouped(riverhead):
+    """The active incidents, as the name of the root and the names of the checks that are failing."""
+    found = [(i.root.split(".")[-1], sorted(f.name for f in i.findings if f.active)) for i in riverhead.incidents()]
+    return sorted(found)
+
+
 def contents(location):
     """Every row of every table."""
     with closing(Store(location)) as store, store.reading() as db:

@@ -40,7 +40,14 @@ def test_status_says_what_since_when_whose_and_why(local):
     }
     local.ingest(shop().build({"orders": error, "revenue": "skipped"}))
     shown = cli("status").stdout
-    for part in ("orders", "since 2026-03-02 07:00 UTC", "sales@example.com", "no column [bold]x", "skipped 1 model"):
+    for part in (
+        "orders",
+        "since 2026-03-02 07:00 UTC",
+        "sales@example.com",
+        "no column [bold]x",
+        "skipped 1 model",
+        "orders fails to build",
+    ):
         assert part in shown
     assert "\x1b" not in shown
 
@@ -53,7 +60,7 @@ def test_status_fits_a_screen(local):
     local.ingest(project.run(errors))
     lines = cli("status").stdout.splitlines()
     assert len(lines) <= 32 and max(map(len, lines)) <= 120
-    assert "more: riverhead status --all" in lines[-1]
+    assert "more: riverhead status --all" in lines[-3]
     assert "m299" in cli("status", "--all").stdout
 
 

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 from riverhead.app.context import Context
 
 if TYPE_CHECKING:
+    from riverhead.app.incident_detail import IncidentDetail
+    from riverhead.app.incident_list import IncidentView
     from riverhead.app.ingest import IngestReport
     from riverhead.app.status import Status
 
@@ -47,6 +49,18 @@ class Riverhead:
         from riverhead.app.status import status
 
         return status(self._context)
+
+    def incidents(self, *, include_resolved: bool = False) -> "list[IncidentView]":
+        """The active incidents, the worst first."""
+        from riverhead.app.incident_list import list_incidents
+
+        return list_incidents(self._context, everything=include_resolved)
+
+    def incident(self, incident_id: int) -> "IncidentDetail":
+        """One incident, with what changed, what is affected, and its timeline."""
+        from riverhead.app.incident_detail import show_incidents
+
+        return show_incidents(self._context, [incident_id])[0]
 
     def sql(self, query: str, *, timeout: float = 60) -> list[dict[str, Any]]:
         """Run one read-only query on the store."""

@@ -1,5 +1,6 @@
 """All that a use case takes from the world around it."""
 
+import getpass
 import os
 import sys
 from collections.abc import Callable, Mapping
@@ -31,6 +32,13 @@ class Context:
     folder: Path = field(default_factory=Path.cwd)
     environ: Mapping[str, str] = field(default_factory=os.environ.copy)
     clock: Callable[[], datetime] = _now
+
+    @property
+    def actor(self) -> str:
+        try:
+            return self.environ.get("RIVERHEAD_USER") or getpass.getuser()
+        except (KeyError, OSError):  # a container's user may have no name
+            return "unknown"
 
     def names(self) -> tuple[str | None, str | None]:
         """The project and the environment, where the user has named them."""

@@ -36,7 +36,8 @@ def judge(
     judged: Iterable[tuple[Check, Result]],
     result_keys: Mapping[int, int],
     active: Mapping[int, Finding],
-) -> None:
+) -> bool:
+    """Return whether any finding moved."""
     moved_checks, moved_findings = [], []
     for check, result in judged:
         moved = next_check(check, result, result_keys[check.id], request)
@@ -45,15 +46,18 @@ def judge(
         if not is_decisive(result, request):
             continue
         if not is_late(check, result):
-            finding = next_finding(check.id, before, result, result_keys[check.id], request)
+            finding = next_finding(check, before, result, result_keys[check.id], request)
         elif (
             before
             and not before.failed_batches
             and (first := checks.first_failure_after(db, check.id, moved.passed_at))
         ):
             # A late result cannot undo a newer one, but it can correct since when the check has failed.
-            finding = replace(before, first_result_id=first[0], started_at=first[1])
+            finding = replace(before, first_result_id=first[0], started_at=first[1], passed_at=moved.passed_at)
+            if finding != before:
+                finding = replace(finding, worsened_at=None, diagnosed=False)
         if finding and finding != before:
             moved_findings.append(finding)
     checks.save_checks(db, moved_checks)
     checks.save_findings(db, scope_id, moved_findings)
+    return bool(moved_findings)

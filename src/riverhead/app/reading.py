@@ -48,4 +48,4 @@ def _share_settings(workspace: Workspace, store: Store, chosen: list[Scope]) -> 
             return
     with store.writing() as db:
         lock_scope(db, meant[0].id)
-        save_settings(db, meant[0].id, values, workspace.actor, workspace.context.clock())
+        save_settings(db, meant[0].id, values, workspace.context.actor, workspace.context.clock())

@@ -6,12 +6,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from riverhead.app.judge import job_result, judge
+from riverhead.app.regroup import regroup
 from riverhead.app.workspace import Workspace
 from riverhead.domain.definitions import NodeState
 from riverhead.domain.findings import CHECK_KIND_OF_TYPE
 from riverhead.domain.runs import Invocation, Recording
 from riverhead.domain.scopes import Scope
+from riverhead.incidents.findings import is_decisive, is_late
 from riverhead.store import checks, invocations, project, scopes, settings
+from riverhead.store.changes import log_changes
 from riverhead.store.database import Connection, Store
 from riverhead.store.nodes import NodeTable
 
@@ -35,22 +38,33 @@ class Recorded(Struct, frozen=True):
 
 
 def record(store: Store, recording: Recording, workspace: Workspace, *, save_settings: bool = True) -> Recorded:
+    _parse_ahead(store, recording)
     with store.writing() as db:
         scope = scopes.enter_scope(db, recording)
         if save_settings and workspace.settings and not recording.pull_request:
             settings.save_settings(
-                db, scope.id, workspace.settings.shared(), workspace.actor, workspace.context.clock()
+                db, scope.id, workspace.settings.shared(), workspace.context.actor, workspace.context.clock()
             )
         recorder = _Recorder(db, scope, recording)
         recorded = recorder.record()
-    times = [i.finished_at for i in recording.invocations] + [m.generated_at for m in [recording.manifest] if m]
-    if times and max(times) > workspace.context.clock() + _CLOCK_SKEW:
+    if recording.span[1] > workspace.context.clock() + _CLOCK_SKEW:
         recorder.warnings.append(
-            f"an artifact is dated {max(times):%Y-%m-%d}; until then, later runs will count as older"
+            f"an artifact is dated {recording.span[1]:%Y-%m-%d}; until then, later runs will count as older"
         )
     for warning in recorder.warnings:
         workspace.context.warn(warning)
     return recorded
+
+
+def _parse_ahead(store: Store, recording: Recording) -> None:
+    bad = {result.unique_id for i in recording.invocations for result in i.results if result.outcome.is_bad}
+    if bad and recording.manifest and not recording.pull_request:
+        with store.reading() as db:
+            bad -= checks.failing_ids(db, recording.project)
+        if bad:
+            from riverhead.app.diagnose import parse_ahead  # loads the SQL parser
+
+            parse_ahead(recording.manifest, bad)
 
 
 class _Recorder:
@@ -58,6 +72,7 @@ class _Recorder:
         self._db, self._scope, self._recording = db, scope, recording
         self._nodes = NodeTable(db, scope.id)
         self._listed_at: datetime | None = scope.manifest_at
+        self._findings_moved = False
         self.warnings: list[str] = []
 
     def record(self) -> Recorded:
@@ -65,7 +80,7 @@ class _Recorder:
         manifest = self._record_manifest()
         if not recording.pull_request:
             project.save_catalog(self._db, self._scope.id, recording.catalog)
-        return Recorded(
+        recorded = Recorded(
             self._scope.project,
             self._scope.environment,
             history_only=recording.pull_request,
@@ -73,6 +88,10 @@ class _Recorder:
             catalog_tables=len(recording.catalog),
             invocations=[self._record_invocation(invocation) for invocation in recording.invocations],
         )
+        if self._findings_moved:
+            [scope] = scopes.list_scopes(self._db, self._scope.project, self._scope.environment)
+            regroup(self._db, scope, *recording.span)
+        return recorded
 
     def _record_manifest(self) -> str | None:
         manifest = self._recording.manifest
@@ -87,8 +106,8 @@ class _Recorder:
         if manifest.generated_at == self._listed_at and known:
             return "current"
         project.apply_manifest(self._db, self._scope.id, self._nodes, manifest)
-        checks.follow_subjects(self._db, self._nodes.save())
-        checks.end_removed_findings(self._db, self._scope.id, manifest.generated_at)
+        self._findings_moved |= checks.follow_subjects(self._db, self._nodes.save())
+        self._findings_moved |= checks.end_removed_findings(self._db, self._scope.id, manifest.generated_at)
         scopes.note_manifest(self._db, self._scope, manifest)
         self._listed_at = manifest.generated_at
         return "current"
@@ -146,7 +165,7 @@ class _Recorder:
         check_of = checks.checks_of_nodes(db, scope_id, asked.values(), job_id)
         active = checks.active_findings(db, scope_id)
 
-        linked, judged = [], {}
+        linked, judged, ran = [], {}, []
         for result, node in pairs:
             check = check_of.get(node.id)
             definition_id = definition_keys.get(result.unique_id, node.definition_id)
@@ -156,10 +175,14 @@ class _Recorder:
             )
             if check and node.state in (NodeState.LIVE, NodeState.UNLISTED):
                 judged[check.id] = check, result
+                if node.type != "source" and is_decisive(result, invocation.request) and not is_late(check, result):
+                    ran.append((node, result, linked[-1][1]))
         if judge_job and not history_only:
             check = checks.check_of_job(db, scope_id, job_id)
             if ending := job_result(db, invocation, active.get(check.id)):
                 linked.append((ending, invocations.ResultLinks(check.id)))
                 judged[check.id] = check, ending
         result_keys = invocations.save_results(db, invocation_key, linked)
-        judge(db, scope_id, invocation.request, judged.values(), result_keys, active)
+        if not history_only:
+            log_changes(db, scope_id, invocation_key, invocation, self._nodes, ran)
+        self._findings_moved |= judge(db, scope_id, invocation.request, judged.values(), result_keys, active)

@@ -1,6 +1,5 @@
 """Where a command finds its settings and its store."""
 
-import getpass
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -42,13 +41,6 @@ class Workspace:
         if self.settings_file and self.settings and self.settings.store:
             return _resolved(self.settings.store, self.settings_file.parent)
         return str(self.state_folder / "store.db")
-
-    @property
-    def actor(self) -> str:
-        try:
-            return self.context.environ.get("RIVERHEAD_USER") or getpass.getuser()
-        except (KeyError, OSError):  # a container's user may have no name
-            return "unknown"
 
     @contextmanager
     def open_store(self, patience: float = PATIENCE_SECONDS) -> Iterator[Store]:

@@ -7,7 +7,9 @@ import sys
 from pathlib import Path
 
 from riverhead.app.demo import Demo
+from riverhead.app.incident_detail import show_incidents
 from riverhead.app.status import status
+from riverhead.cli.incident_view import print_detail
 from riverhead.cli.status_view import print_status
 from riverhead.cli.terminal import console, line
 
@@ -32,8 +34,20 @@ def show_demo(folder: Path) -> None:
     demo.build(expected_status=1)
     show_status()
 
+    worst = status(demo.context).scopes[0].incidents
+    widest = max(worst, key=lambda incident: len(incident.findings))
+    step(
+        f"\n{len(widest.findings)} of those checks have one cause, in a table that has no test.",
+        f"riverhead incidents show {widest.id}",
+    )
+    print_detail(show_incidents(demo.context, [widest.id])[0], demo.context.clock())
+
     program = "riverhead" if shutil.which("riverhead") else shlex.quote(os.path.relpath(sys.argv[0], folder))
     step("\nLook around:")
     print(f"  cd {shlex.quote(str(folder))}")
-    print(f"  {program} status --all")
-    print(f'  {program} sql "select name, status, execution_time from model_run_results"')
+    for arguments in (
+        *(f"incidents show {incident.id}" for incident in worst if incident is not widest),
+        "lineage daily_revenue.revenue",
+        'sql "select name, status, execution_time from model_run_results"',
+    ):
+        print(f"  {program} {arguments}")

@@ -7,7 +7,7 @@ import sys
 import typer
 
 import riverhead
-from riverhead.cli import reading, recording
+from riverhead.cli import incidents, reading, recording
 from riverhead.cli.terminal import warn
 from riverhead.domain.errors import RiverheadError
 
@@ -22,6 +22,8 @@ app = typer.Typer(
 app.command(context_settings={"allow_interspersed_args": False})(recording.run)
 app.command()(recording.ingest)
 app.command()(reading.status)
+app.add_typer(incidents.app, name="incidents")
+app.command()(reading.lineage)
 app.command()(reading.sql)
 app.command()(recording.demo)
 

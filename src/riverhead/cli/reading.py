@@ -29,6 +29,20 @@ def status(
     sys.exit(0 if state.healthy else 1)
 
 
+def lineage(
+    name: Annotated[str, typer.Argument(help="A name or id, with an optional column.", metavar="RESOURCE[.COLUMN]")],
+    project: Project = None,
+    env: Environment = None,
+    json: Json = False,
+) -> None:
+    """Show what a resource or a column is made from, and what is made from it."""
+    from riverhead.app.lineage import lineage
+    from riverhead.cli.lineage_view import print_lineage
+
+    answers = lineage(context(project, env), name)
+    (print_json if json else print_lineage)(answers)
+
+
 def sql(
     query: Annotated[str, typer.Argument(help="One SELECT statement, in the store's dialect.")],
     project: Project = None,

@@ -71,9 +71,12 @@ def _summarise(report: "RunReport") -> None:
     """On standard error, since standard output is dbt's."""
     if report.record is None:
         return
+    if report.record.status.incidents and not report.record.recorded.history_only:
+        from riverhead.cli.incident_text import summarise
+
+        for text in summarise(report.record.status.incidents):
+            warn(text)
     warn(_describe(report.record.recorded, manifest=False))
-    if report.record.status.failures and not report.record.recorded.history_only:
-        warn(f"{plural(len(report.record.status.failures), 'check')} failing; see `riverhead status`")
 
 
 def _describe(recorded: "Recorded", *, manifest: bool = True) -> str:

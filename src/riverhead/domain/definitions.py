@@ -142,4 +142,34 @@ def name_in_id(unique_id: str) -> str:
     kind, *rest = unique_id.split(".")
     if len(rest) < 2:
         return unique_id
+    if kind == "job":
+        return ".".join(rest[1:])
     return rest[2] if kind in ("source", "unit_test") and len(rest) > 2 else rest[1]
+
+
+class ProjectNode(Struct, frozen=True, gc=False):
+    """As much of a node as lineage needs. The SQL and columns are loaded only for the nodes in question."""
+
+    unique_id: str
+    type: str
+    name: str
+    parents: tuple[str, ...] = ()
+    database: str | None = None
+    schema: str | None = None
+    table_name: str | None = None
+    materialization: str | None = None
+    language: str | None = None
+    source_name: str | None = None
+    macros: tuple[str, ...] = ()
+    sql: str | None = None
+    catalog_columns: tuple[str, ...] = ()
+    declared_columns: tuple[str, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return f"{self.source_name}.{self.name}" if self.source_name else self.name
+
+    @property
+    def holds_rows(self) -> bool:
+        """Its rows are as old as its last build. A view's and a source's are always today's."""
+        return self.type in BUILT_TYPES and self.materialization not in ("view", "ephemeral")

@@ -26,6 +26,7 @@ CHECK_KIND_OF_TYPE = {
 class Ending(StrEnum):
     RECOVERED = "recovered"
     REMOVED = "removed"
+    RESOLVED = "resolved"  # with its incident, by hand
 
 
 class Finding(Struct, frozen=True):
@@ -37,6 +38,12 @@ class Finding(Struct, frozen=True):
     first_result_id: int
     last_result_id: int
     failed_batches: tuple[Window, ...] = ()
+    passed_at: datetime | None = None  # the last pass before it
+    worsened_at: datetime | None = None  # when a warning became a failure, or one error gave way to another
+    previous_bad_at: datetime | None = None
+    error_signature: str = ""
+    diagnosed: bool = False
+    pinned: bool = False
     ended_at: datetime | None = None
     ending: Ending | None = None
     id: int | None = None

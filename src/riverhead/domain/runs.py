@@ -1,7 +1,7 @@
 """What happened when dbt ran."""
 
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any
 
@@ -159,6 +159,14 @@ class Recording(Struct, frozen=True, omit_defaults=True):
     catalog: tuple[CatalogTable, ...] = ()
     pull_request: bool = False
     places: dict[str, int] = {}  # where the results were built, if there is no manifest to say so
+
+    @property
+    def span(self) -> Window:
+        """From the start of the last invocation to the latest time in any artifact."""
+        ends = [invocation.finished_at for invocation in self.invocations]
+        ends += [self.manifest.generated_at] if self.manifest else [table.generated_at for table in self.catalog[:1]]
+        end = max(ends, default=datetime.min.replace(tzinfo=UTC))
+        return (self.invocations[-1].started_at if self.invocations else end), end
 
 
 def _shortened(name: str) -> str:

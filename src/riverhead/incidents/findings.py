@@ -4,8 +4,10 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from riverhead.domain.digests import digest
 from riverhead.domain.findings import Check, Ending, Finding
 from riverhead.domain.runs import Outcome, Request, Result, Window
+from riverhead.incidents import messages
 
 
 def is_decisive(result: Result, request: Request) -> bool:
@@ -29,20 +31,43 @@ def next_check(check: Check, result: Result, result_id: int, request: Request) -
 
 
 def next_finding(
-    check_id: int, finding: Finding | None, result: Result, result_id: int, request: Request
+    check: Check, finding: Finding | None, result: Result, result_id: int, request: Request
 ) -> Finding | None:
     """The check's finding after a decisive result that is not late."""
+    signature = digest(messages.signature(result.message)) if result.outcome is Outcome.ERROR else ""
     if finding is None:
         if not result.outcome.is_bad:
             return None
-        return Finding(check_id, result.outcome, result.at, result_id, result_id, result.failed_batches or ())
+        batches = result.failed_batches or ()
+        return Finding(
+            check.id,
+            result.outcome,
+            result.at,
+            result_id,
+            result_id,
+            batches,
+            check.passed_at,
+            error_signature=signature,
+        )
 
     unbuilt = _unbuilt_batches(finding, result, request)
-    if result.outcome.is_bad:
-        return replace(finding, outcome=result.outcome, last_result_id=result_id, failed_batches=unbuilt)
-    if unbuilt:
-        return replace(finding, failed_batches=unbuilt)
-    return replace(finding, failed_batches=(), ended_at=result.at, ending=Ending.RECOVERED)
+    if not result.outcome.is_bad:
+        return (
+            replace(finding, failed_batches=unbuilt)
+            if unbuilt
+            else replace(finding, failed_batches=(), ended_at=result.at, ending=Ending.RECOVERED)
+        )
+    if finding.error_signature not in ("", signature):  # the error that was diagnosed is gone, and hid this
+        finding = replace(finding, worsened_at=result.at, diagnosed=False, error_signature=signature)
+    elif finding.outcome is Outcome.WARN and result.outcome is Outcome.FAIL:
+        finding = replace(finding, worsened_at=result.at)
+    return replace(
+        finding,
+        outcome=result.outcome,
+        last_result_id=result_id,
+        previous_bad_at=check.decided_at,
+        failed_batches=unbuilt,
+    )
 
 
 def _unbuilt_batches(finding: Finding, result: Result, request: Request) -> tuple[Window, ...]:

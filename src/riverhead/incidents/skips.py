@@ -9,7 +9,7 @@ from riverhead.lineage.graph import Graph
 
 
 class Skip(Struct, frozen=True):
-    invocation_key: int
+    run_started_at: datetime
     at: datetime
     fail_fast: bool
 
@@ -18,9 +18,8 @@ class Blocker(Struct, frozen=True):
     """A node that failed. A warning blocks nothing."""
 
     unique_id: str
-    type: str
     since: datetime
-    invocation_key: int | None
+    last_failed_at: datetime
 
 
 def skipped_because_of(blockers: Iterable[Blocker], skips: Mapping[str, Skip], graph: Graph) -> dict[str, list[str]]:
@@ -29,16 +28,16 @@ def skipped_because_of(blockers: Iterable[Blocker], skips: Mapping[str, Skip], g
     cut_short = [(node, skip) for node, skip in skips.items() if skip.fail_fast]
     for blocker in blockers:
         reached = {node for node in _blocked_by(blocker, graph) if node in skips and skips[node].at >= blocker.since}
-        reached.update(node for node, skip in cut_short if skip.invocation_key == blocker.invocation_key)
+        reached.update(node for node, skip in cut_short if skip.run_started_at <= blocker.last_failed_at <= skip.at)
         explained[blocker.unique_id] = sorted(reached - {blocker.unique_id})
     return explained
 
 
 def _blocked_by(blocker: Blocker, graph: Graph) -> set[str]:
     parents = graph.parents(blocker.unique_id)
-    if blocker.type == "unit_test":
+    if blocker.unique_id.startswith("unit_test."):
         return set(graph.downstream(parents))
-    if blocker.type == "test" and parents:
+    if blocker.unique_id.startswith("test.") and parents:
         # dbt holds a node back for a test only if it comes after everything that the test reads.
         return set.intersection(*(set(graph.downstream([parent])) - {parent} for parent in parents))
     return set(graph.downstream([blocker.unique_id]))

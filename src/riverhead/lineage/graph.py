@@ -1,5 +1,6 @@
 """The graph of a project's nodes, from the manifest."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -22,15 +23,17 @@ class Graph:
         """The nodes and all that they depend on, each with its distance."""
         return _walk(nodes, self._parents)
 
-    def downstream(self, nodes: Iterable[str]) -> dict[str, int]:
-        """The nodes and all that depends on them, each with its distance."""
-        return _walk(nodes, self._children)
+    def downstream(self, nodes: Iterable[str], most: float = math.inf) -> dict[str, int]:
+        """The nodes and all that depends on them, each with its distance. The walk stops once it has `most`."""
+        return _walk(nodes, self._children, most)
 
 
-def _walk(starts: Iterable[str], edges: Mapping[str, Sequence[str]]) -> dict[str, int]:
+def _walk(starts: Iterable[str], edges: Mapping[str, Sequence[str]], most: float = math.inf) -> dict[str, int]:
     distance = dict.fromkeys(starts, 0)
     queue = list(distance)
     for node in queue:
+        if len(distance) >= most:
+            break
         for neighbour in edges.get(node, ()):
             if neighbour not in distance:
                 distance[neighbour] = distance[node] + 1

@@ -11,7 +11,7 @@ from riverhead.domain.findings import CHECK_KIND_OF_TYPE, Check, CheckKind, Endi
 from riverhead.domain.runs import Outcome
 from riverhead.store.nodes import StoredNode
 from riverhead.store.rows import batches, fetch, insert_in_scope, insert_one, insert_rows, update_rows
-from riverhead.store.schema import checks, definitions, findings, nodes, results
+from riverhead.store.schema import checks, definitions, findings, nodes, results, scopes
 
 _CHECK_COLUMNS = [checks.c[name] for name in Check.__struct_fields__]
 
@@ -38,12 +38,26 @@ def save_checks(db: Connection, changed: Iterable[Check]) -> None:
     update_rows(db, checks, map(asdict, changed))
 
 
-def follow_subjects(db: Connection, changed: Iterable[StoredNode]) -> None:
-    """A check moves with its test to the resource that the test now reads."""
+def follow_subjects(db: Connection, changed: Iterable[StoredNode]) -> bool:
+    """A check moves with its test to the resource that the test now reads. Return whether a failing one did."""
     subject = select(nodes.c.resource_id).where(nodes.c.id == checks.c.node_id).scalar_subquery()
+    failing = 0
     for batch in batches(node.id for node in changed if node.resource_id):
-        moved = checks.update().where(checks.c.node_id.in_(batch), checks.c.resource_id != subject)
-        db.execute(moved.values(resource_id=subject))
+        moving = (checks.c.node_id.in_(batch), checks.c.resource_id != subject)
+        theirs = findings.update().where(
+            findings.c.ended_at.is_(None), findings.c.check_id.in_(select(checks.c.id).where(*moving))
+        )
+        failing += db.execute(theirs.values(diagnosed=False)).rowcount
+        db.execute(checks.update().where(*moving).values(resource_id=subject))
+    return failing > 0
+
+
+def failing_ids(db: Connection, project: str) -> set[str]:
+    """The nodes with an active finding in any environment of a project."""
+    query = select(nodes.c.unique_id).select_from(
+        findings.join(checks).join(nodes).join(scopes, findings.c.scope_id == scopes.c.id)
+    )
+    return set(db.scalars(query.where(scopes.c.project == project, findings.c.ended_at.is_(None))))
 
 
 def active_findings(db: Connection, scope_id: int) -> dict[int, Finding]:
@@ -66,11 +80,13 @@ def first_failure_after(db: Connection, check_id: int, after: datetime | None) -
     return (row.id, row.at) if row else None
 
 
-def end_removed_findings(db: Connection, scope_id: int, at: datetime) -> None:
+def end_removed_findings(db: Connection, scope_id: int, at: datetime) -> bool:
     """End the findings of checks that have left the project, and of sources that no longer ask for freshness."""
     query = (
         select(findings.c.id, checks.c.kind, nodes.c.state, definitions.c.warn_after, definitions.c.error_after)
-        .select_from(findings.join(checks).join(nodes).outerjoin(definitions))
+        .select_from(
+            findings.join(checks).join(nodes).outerjoin(definitions, nodes.c.definition_id == definitions.c.id)
+        )
         .where(findings.c.scope_id == scope_id, findings.c.ended_at.is_(None))
     )
     removed = [
@@ -84,3 +100,4 @@ def end_removed_findings(db: Connection, scope_id: int, at: datetime) -> None:
         )
     ]
     update_rows(db, findings, removed)
+    return bool(removed)

@@ -50,6 +50,11 @@ def load_definitions(db: Connection, keys: Iterable[int]) -> dict[int, Definitio
     return loaded
 
 
+def load_compiled(db: Connection, keys: Iterable[int]) -> dict[int, str]:
+    query = select(compiled_code.c.id, compiled_code.c.code)
+    return dict(row for batch in batches(set(keys)) for row in fetch(db, query.where(compiled_code.c.id.in_(batch))))
+
+
 def _keys(db: Connection, table: Table, scope_id: int, digests: Collection[str]) -> dict[str, int]:
     keys: dict[str, int] = {}
     for batch in batches(digests):

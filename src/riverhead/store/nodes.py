@@ -24,6 +24,10 @@ class StoredNode(Struct, frozen=True, gc=False):
     definition_id: int | None = None
     compiled_id: int | None = None
     compiled_at: datetime | None = None
+    materialization: str | None = None
+    ran_definition_id: int | None = None
+    ran_compiled_id: int | None = None
+    row_count: int | None = None
     id: int = 0  # until it is saved
 
 

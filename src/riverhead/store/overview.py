@@ -1,15 +1,15 @@
 """The latest known state of a scope. Nothing here scans history."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, case, func, select
 
 from riverhead.domain.definitions import NodeState
 from riverhead.domain.runs import Outcome
 from riverhead.incidents.skips import Skip
 from riverhead.lineage.graph import Graph
-from riverhead.store.rows import fetch
+from riverhead.store.rows import batches, fetch
 from riverhead.store.schema import checks, definitions, findings, invocations, nodes, resources, results
 
 _IN_PROJECT = nodes.c.state.in_([NodeState.LIVE, NodeState.UNLISTED])
@@ -24,12 +24,15 @@ def latest_invocation(db: Connection, scope_id: int) -> Row[Any] | None:
 
 def count_checks(db: Connection, scope_id: int) -> Sequence[Row[Any]]:
     """Checks by type of node and state. One with a finding is failing, whatever its latest result was."""
-    outcome = func.coalesce(findings.c.outcome, checks.c.latest_outcome)
+    by_hand = checks.c.latest_outcome.in_([outcome for outcome in Outcome if outcome.is_bad])
+    outcome = func.coalesce(findings.c.outcome, case((by_hand, "resolved"), else_=checks.c.latest_outcome)).label(
+        "state"
+    )
     active = (findings.c.scope_id == scope_id) & (findings.c.check_id == checks.c.id) & findings.c.ended_at.is_(None)
     query = (
         select(
             nodes.c.type,
-            outcome.label("outcome"),
+            outcome,
             func.count().label("checks"),
             func.min(checks.c.latest_at).label("oldest"),
         )
@@ -39,42 +42,51 @@ def count_checks(db: Connection, scope_id: int) -> Sequence[Row[Any]]:
     return db.execute(query.group_by(nodes.c.type, outcome)).all()
 
 
-def describe_findings(db: Connection, scope_id: int) -> Sequence[Row[Any]]:
-    query = (
-        select(
-            *findings.c["id", "outcome", "started_at", "failed_batches"],
-            checks.c.kind,
-            func.coalesce(nodes.c.unique_id, resources.c.public_id).label("unique_id"),
-            func.coalesce(nodes.c.type, "job").label("type"),
-            func.coalesce(nodes.c.name, resources.c.name).label("name"),
-            resources.c.public_id.label("resource"),
-            resources.c.name.label("resource_name"),
-            *definitions.c["owners", "column_name", "short_name", "source_name"],
-            *results.c["at", "status", "message", "failures", "age_seconds", "invocation_key"],
-            *results.c["warn_after", "error_after"],
-        )
-        .select_from(
-            findings.join(checks)
-            .join(resources, checks.c.resource_id == resources.c.id)
-            .join(results, findings.c.last_result_id == results.c.id)
-            .outerjoin(nodes, checks.c.node_id == nodes.c.id)
-            .outerjoin(definitions, _DEFINED)
-        )
-        .where(findings.c.scope_id == scope_id, findings.c.ended_at.is_(None))
+def describe_findings(db: Connection, incident_ids: Iterable[int]) -> list[Any]:
+    query = select(
+        *findings.c["id", "incident_id", "outcome", "started_at", "failed_batches", "ended_at", "ending"],
+        checks.c.kind,
+        func.coalesce(nodes.c.unique_id, resources.c.public_id).label("unique_id"),
+        func.coalesce(nodes.c.name, resources.c.name).label("name"),
+        resources.c.public_id.label("resource"),
+        resources.c.name.label("resource_name"),
+        definitions.c.owners,
+        *results.c["at", "status", "message", "failures", "age_seconds", "warn_after", "error_after"],
+    ).select_from(
+        findings.join(checks)
+        .join(resources, checks.c.resource_id == resources.c.id)
+        .join(results, findings.c.last_result_id == results.c.id)
+        .outerjoin(nodes, checks.c.node_id == nodes.c.id)
+        .outerjoin(definitions, _DEFINED)
     )
-    return db.execute(query.order_by(findings.c.id)).all()
+    return [row for ids in batches(incident_ids) for row in fetch(db, query.where(findings.c.incident_id.in_(ids)))]
+
+
+def first_run_of(db: Connection, incident_id: int) -> Row[Any] | None:
+    """The invocation in which an incident first showed."""
+    query = select(invocations, resources.c.name.label("job")).select_from(
+        findings.join(results, findings.c.first_result_id == results.c.id).join(invocations).join(resources)
+    )
+    return db.execute(
+        query.where(findings.c.incident_id == incident_id).order_by(findings.c.started_at).limit(1)
+    ).first()
+
+
+def onset_of(db: Connection, incident_id: int) -> Row[Any]:
+    """The time within which an incident's fault arrived."""
+    bad_at = func.min(func.coalesce(findings.c.worsened_at, findings.c.started_at)).label("bad_at")
+    query = select(func.min(findings.c.good_at).label("good_at"), bad_at)
+    return db.execute(query.where(findings.c.incident_id == incident_id)).one()
 
 
 def standing_skips(db: Connection, scope_id: int) -> dict[str, Skip]:
     """The nodes whose latest result is a skip."""
     query = (
-        select(nodes.c.unique_id, results.c.invocation_key, results.c.at, results.c.message)
-        .select_from(checks.join(nodes).join(results, checks.c.latest_result_id == results.c.id))
+        select(nodes.c.unique_id, invocations.c.started_at, results.c.at, results.c.message)
+        .select_from(checks.join(nodes).join(results, checks.c.latest_result_id == results.c.id).join(invocations))
         .where(checks.c.scope_id == scope_id, checks.c.latest_outcome == Outcome.SKIPPED, _IN_PROJECT)
     )
-    return {
-        row.unique_id: Skip(row.invocation_key, row.at, "fail_fast" in (row.message or "")) for row in fetch(db, query)
-    }
+    return {row.unique_id: Skip(row.started_at, row.at, "fail_fast" in (row.message or "")) for row in fetch(db, query)}
 
 
 def load_graph(db: Connection, scope_id: int) -> Graph:

@@ -33,8 +33,15 @@ def apply_manifest(db: Connection, scope_id: int, table: NodeTable, manifest: Ma
             # dbt adds to a node's macros as it runs the node, so they are all known only over several runs.
             macros = {*node.macros, *stored.macros} if stored.definition_id == key else node.macros
             stored = replace(
-                stored, type=definition.type, name=definition.name, definition_id=key, macros=tuple(sorted(macros))
+                stored,
+                type=definition.type,
+                name=definition.name,
+                definition_id=key,
+                macros=tuple(sorted(macros)),
+                materialization=definition.materialization,
             )
+        if not stored.ran_definition_id:
+            stored = replace(stored, ran_definition_id=stored.definition_id, ran_compiled_id=stored.compiled_id)
         table.put(stored, _subject(definition, manifest))
 
     for stored in table:

@@ -5,6 +5,7 @@ from typing import Any
 from sqlalchemy import BigInteger, Boolean, Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text, text
 
 from riverhead.domain import definitions as domain
+from riverhead.domain.incidents import Suspect
 from riverhead.domain.runs import Window
 from riverhead.store.types import JsonText, Key, Utc
 
@@ -117,6 +118,11 @@ nodes = _table(
     _refers("definition_id", "definitions", nullable=True),
     _refers("compiled_id", "compiled_code", nullable=True),
     Column("compiled_at", Utc),
+    Column("materialization", Text),
+    # What it was when it last ran.
+    _refers("ran_definition_id", "definitions", nullable=True),
+    _refers("ran_compiled_id", "compiled_code", nullable=True),
+    Column("row_count", BigInteger),
     Index(None, "scope_id"),
 )
 
@@ -165,6 +171,7 @@ checks = _table(
     *_optional(Utc, "latest_at decided_at passed_at"),
     Index(None, "scope_id"),
     Index(None, "node_id"),
+    Index(None, "resource_id"),
 )
 
 # A result has no check if it is history only, and no node if it is a job's.
@@ -188,6 +195,43 @@ results = _table(
     Index(None, "check_id", "at"),
 )
 
+changes = _table(
+    "changes",
+    _refers("scope_id", "scopes"),
+    _refers("invocation_key", "invocations"),
+    _refers("node_id", "nodes", nullable=True),
+    _required("kind"),
+    _required("at", Utc),
+    *(_refers(f"{side}_definition_id", "definitions", nullable=True) for side in ("old", "new")),
+    *(_refers(f"{side}_compiled_id", "compiled_code", nullable=True) for side in ("old", "new")),
+    *_optional(Text, "old_value new_value"),
+    Index(None, "scope_id", "at"),
+)
+
+incidents = _table(
+    "incidents",
+    _refers("scope_id", "scopes"),
+    _refers("root_id", "resources"),
+    *(_required(name) for name in ("status", "severity", "title", "confidence")),
+    _required("reasons", Names),
+    _required("opened_at", Utc),
+    _required("updated_at", Utc),
+    _required("root_chosen", Boolean),
+    _required("severity_chosen", Boolean),
+    *_optional(Utc, "cause_fixed_at resolved_at"),
+    *_optional(Text, "resolution assignee ticket_id ticket_url"),
+    Column("merged_into", Key),
+    Index(None, "scope_id", "resolved_at"),
+)
+
+timeline = _table(
+    "timeline",
+    _refers("incident_id", "incidents"),
+    _required("at", Utc),
+    *(_required(name) for name in ("actor", "kind", "text")),
+    Index(None, "incident_id"),
+)
+
 _ACTIVE = text("ended_at IS NULL")
 findings = _table(
     "findings",
@@ -200,6 +244,15 @@ findings = _table(
     _required("failed_batches", Windows),
     Column("ended_at", Utc),
     Column("ending", Text),
+    *_optional(Utc, "passed_at worsened_at previous_bad_at"),
+    _required("error_signature"),
+    _refers("incident_id", "incidents", nullable=True),  # null only inside the transaction that opens it
+    _required("pinned", Boolean),
+    # The diagnosis is kept, so that a standing finding costs no parsing and does not drift with later edits.
+    _required("diagnosed", Boolean),
+    *_optional(Utc, "good_at apart_since"),
+    Column("suspects", JsonText(tuple[Suspect, ...])),
+    Index(None, "incident_id"),
     Index("ix_findings_active", "scope_id", "check_id", unique=True, sqlite_where=_ACTIVE, postgresql_where=_ACTIVE),
 )
 

@@ -169,6 +169,30 @@ def upgrade() -> None:
     )
     op.create_index("ix_definition_columns_definition_id", "definition_columns", ["definition_id"])
     op.create_table(
+        "incidents",
+        sa.Column("id", Key, nullable=False),
+        sa.Column("scope_id", Key, sa.ForeignKey("scopes.id", name="fk_incidents_scope_id"), nullable=False),
+        sa.Column("root_id", Key, sa.ForeignKey("resources.id", name="fk_incidents_root_id"), nullable=False),
+        sa.Column("status", sa.Text, nullable=False),
+        sa.Column("severity", sa.Text, nullable=False),
+        sa.Column("title", sa.Text, nullable=False),
+        sa.Column("confidence", sa.Text, nullable=False),
+        sa.Column("reasons", sa.Text, nullable=False),
+        sa.Column("opened_at", sa.DateTime, nullable=False),
+        sa.Column("updated_at", sa.DateTime, nullable=False),
+        sa.Column("root_chosen", sa.Boolean, nullable=False),
+        sa.Column("severity_chosen", sa.Boolean, nullable=False),
+        sa.Column("cause_fixed_at", sa.DateTime),
+        sa.Column("resolved_at", sa.DateTime),
+        sa.Column("resolution", sa.Text),
+        sa.Column("assignee", sa.Text),
+        sa.Column("ticket_id", sa.Text),
+        sa.Column("ticket_url", sa.Text),
+        sa.Column("merged_into", Key),
+        sa.PrimaryKeyConstraint("id", name="pk_incidents"),
+    )
+    op.create_index("ix_incidents_scope_id_resolved_at", "incidents", ["scope_id", "resolved_at"])
+    op.create_table(
         "invocations",
         sa.Column("id", Key, nullable=False),
         sa.Column("scope_id", Key, sa.ForeignKey("scopes.id", name="fk_invocations_scope_id"), nullable=False),
@@ -234,9 +258,32 @@ def upgrade() -> None:
         sa.Column("definition_id", Key, sa.ForeignKey("definitions.id", name="fk_nodes_definition_id")),
         sa.Column("compiled_id", Key, sa.ForeignKey("compiled_code.id", name="fk_nodes_compiled_id")),
         sa.Column("compiled_at", sa.DateTime),
+        sa.Column("materialization", sa.Text),
+        sa.Column("ran_definition_id", Key, sa.ForeignKey("definitions.id", name="fk_nodes_ran_definition_id")),
+        sa.Column("ran_compiled_id", Key, sa.ForeignKey("compiled_code.id", name="fk_nodes_ran_compiled_id")),
+        sa.Column("row_count", sa.BigInteger),
         sa.PrimaryKeyConstraint("id", name="pk_nodes"),
     )
     op.create_index("ix_nodes_scope_id", "nodes", ["scope_id"])
+    op.create_table(
+        "changes",
+        sa.Column("id", Key, nullable=False),
+        sa.Column("scope_id", Key, sa.ForeignKey("scopes.id", name="fk_changes_scope_id"), nullable=False),
+        sa.Column(
+            "invocation_key", Key, sa.ForeignKey("invocations.id", name="fk_changes_invocation_key"), nullable=False
+        ),
+        sa.Column("node_id", Key, sa.ForeignKey("nodes.id", name="fk_changes_node_id")),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("at", sa.DateTime, nullable=False),
+        sa.Column("old_definition_id", Key, sa.ForeignKey("definitions.id", name="fk_changes_old_definition_id")),
+        sa.Column("new_definition_id", Key, sa.ForeignKey("definitions.id", name="fk_changes_new_definition_id")),
+        sa.Column("old_compiled_id", Key, sa.ForeignKey("compiled_code.id", name="fk_changes_old_compiled_id")),
+        sa.Column("new_compiled_id", Key, sa.ForeignKey("compiled_code.id", name="fk_changes_new_compiled_id")),
+        sa.Column("old_value", sa.Text),
+        sa.Column("new_value", sa.Text),
+        sa.PrimaryKeyConstraint("id", name="pk_changes"),
+    )
+    op.create_index("ix_changes_scope_id_at", "changes", ["scope_id", "at"])
     op.create_table(
         "checks",
         sa.Column("id", Key, nullable=False),
@@ -252,7 +299,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_checks"),
     )
     op.create_index("ix_checks_node_id", "checks", ["node_id"])
+    op.create_index("ix_checks_resource_id", "checks", ["resource_id"])
     op.create_index("ix_checks_scope_id", "checks", ["scope_id"])
+    op.create_table(
+        "timeline",
+        sa.Column("id", Key, nullable=False),
+        sa.Column("incident_id", Key, sa.ForeignKey("incidents.id", name="fk_timeline_incident_id"), nullable=False),
+        sa.Column("at", sa.DateTime, nullable=False),
+        sa.Column("actor", sa.Text, nullable=False),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("text", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_timeline"),
+    )
+    op.create_index("ix_timeline_incident_id", "timeline", ["incident_id"])
     op.create_table(
         "results",
         sa.Column("id", Key, nullable=False),
@@ -304,6 +363,16 @@ def upgrade() -> None:
         sa.Column("failed_batches", sa.Text, nullable=False),
         sa.Column("ended_at", sa.DateTime),
         sa.Column("ending", sa.Text),
+        sa.Column("passed_at", sa.DateTime),
+        sa.Column("worsened_at", sa.DateTime),
+        sa.Column("previous_bad_at", sa.DateTime),
+        sa.Column("error_signature", sa.Text, nullable=False),
+        sa.Column("incident_id", Key, sa.ForeignKey("incidents.id", name="fk_findings_incident_id")),
+        sa.Column("pinned", sa.Boolean, nullable=False),
+        sa.Column("diagnosed", sa.Boolean, nullable=False),
+        sa.Column("good_at", sa.DateTime),
+        sa.Column("apart_since", sa.DateTime),
+        sa.Column("suspects", sa.Text),
         sa.PrimaryKeyConstraint("id", name="pk_findings"),
     )
     op.create_index(
@@ -314,4 +383,5 @@ def upgrade() -> None:
         sqlite_where=sa.text("ended_at IS NULL"),
         postgresql_where=sa.text("ended_at IS NULL"),
     )
+    op.create_index("ix_findings_incident_id", "findings", ["incident_id"])
     op.bulk_insert(booleans, [{"value": False}, {"value": True}])

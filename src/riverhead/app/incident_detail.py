@@ -1,0 +1,175 @@
+"""All that someone who was paged asks about an incident."""
+
+import difflib
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from riverhead.app.context import Context
+from riverhead.app.incident_list import IncidentView, views_of
+from riverhead.app.reading import open_scopes
+from riverhead.app.skips import skipped_by_check
+from riverhead.domain.changes import LOOKBACK, Change, ChangeKind, net_change
+from riverhead.domain.definitions import BUILT_TYPES, ProjectNode
+from riverhead.domain.errors import RiverheadError
+from riverhead.domain.incidents import Event, Incident
+from riverhead.domain.scopes import Scope
+from riverhead.domain.wording import some_of
+from riverhead.store import incidents, overview
+from riverhead.store.changes import load_changes
+from riverhead.store.database import Connection
+from riverhead.store.lineage import ProjectIndex
+
+_LARGEST_ID = 2**63 - 1
+
+
+class ChangeView(Struct, frozen=True):
+    resource: str | None
+    summary: str
+    at: datetime
+    diff: str | None
+    git_sha: str | None
+    job_run_url: str | None
+
+
+class Affected(Struct, frozen=True):
+    id: str
+    type: str
+    name: str
+    owners: tuple[str, ...]
+    url: str | None
+
+
+class IncidentDetail(IncidentView, frozen=True):
+    owners: tuple[str, ...]
+    changes: list[ChangeView]
+    affected: list[Affected]
+    skipped: list[str]
+    job: str
+    job_run_url: str | None
+    git_sha: str | None
+    command: str | None
+    timeline: list[Event]
+
+
+def find_incidents(db: Connection, scopes: Sequence[Scope], ids: Sequence[int]) -> list[tuple[Scope, Incident]]:
+    if not ids:
+        raise RiverheadError("name at least one incident")
+    found = incidents.incidents_by_id(db, [key for key in ids if 0 < key <= _LARGEST_ID])
+    scope_of = {scope.id: scope for scope in scopes}
+    if unknown := [f"#{key}" for key in ids if key not in found or found[key].scope_id not in scope_of]:
+        raise RiverheadError(f"there is no incident {some_of(unknown)}; see `riverhead incidents list --all`")
+    return [(scope_of[found[key].scope_id], found[key]) for key in dict.fromkeys(ids)]
+
+
+def show_incidents(context: Context, ids: Sequence[int]) -> list[IncidentDetail]:
+    with open_scopes(context) as (store, scopes), store.reading() as db:
+        return [_detail(db, scope, incident) for scope, incident in find_incidents(db, scopes, ids)]
+
+
+def _detail(db: Connection, scope: Scope, incident: Incident) -> IncidentDetail:
+    [view] = views_of(db, scope, [incident])
+    project = ProjectIndex(db, scope.id)
+    resources = list(dict.fromkeys(finding.resource for finding in view.findings))
+    origins = [view.root] if view.root in project.nodes else [r for r in resources if r in project.nodes]
+    distance = project.graph.downstream([*origins, *resources])
+    affected = [
+        Affected(node.unique_id, node.type, node.label, project.owners(node.unique_id), project.url(node.unique_id))
+        for node in (
+            project.nodes[key] for key in sorted(distance, key=lambda key: (distance[key], key)) if key in project.nodes
+        )
+        if node.unique_id != view.root and node.type in BUILT_TYPES | {"exposure", "metric"}
+    ]
+    owners = [*project.owners(view.root), *(owner for finding in view.findings for owner in finding.owners)]
+    run = overview.first_run_of(db, incident.id)
+    skipped = skipped_by_check(db, scope.id, view.findings)
+    return IncidentDetail(
+        **asdict(view),
+        owners=tuple(dict.fromkeys(owners)),
+        changes=list(_changes(db, scope, view, project)),
+        affected=affected,
+        skipped=sorted({node for nodes in skipped.values() for node in nodes}),
+        job=run.job if run else "",
+        job_run_url=run.job_run_url if run else None,
+        git_sha=run.git_sha if run else None,
+        command=_command(view, project, origins, run.target_name) if run and origins else run and run.command_line,
+        timeline=incidents.timeline_of(db, incident.id),
+    )
+
+
+def _changes(db: Connection, scope: Scope, view: IncidentView, project: ProjectIndex) -> Iterator[ChangeView]:
+    """What changed upstream of the findings between their last pass and their failure, the root's first."""
+    onset = overview.onset_of(db, view.id)
+    if onset.bad_at is None:
+        return
+    checks = {finding.check for finding in view.findings}
+    around = project.graph.upstream([view.root, *(finding.resource for finding in view.findings)]).keys() | checks
+    called = [macro for node in around if node in project.nodes for macro in project.nodes[node].macros]
+    for macro in called:
+        called += [m for m in (project.nodes[macro].macros if macro in project.nodes else ()) if m not in called]
+
+    of_node = defaultdict(list)
+    for change in load_changes(db, scope.id, onset.good_at or onset.bad_at - LOOKBACK, around):
+        if (
+            change.at <= onset.bad_at
+            and change.kind != ChangeKind.SHRANK
+            and change.unique_id in (None, *around, *called)
+        ):
+            of_node[change.unique_id].append(change)
+    for change in sorted(map(net_change, of_node.values()), key=lambda change: change.unique_id != view.root):
+        if described := _describe(change, at_root=change.unique_id == view.root):
+            yield ChangeView(
+                change.unique_id, described[0], change.at, described[1], change.git_sha, change.job_run_url
+            )
+
+
+def _describe(change: Change, *, at_root: bool) -> tuple[str, str | None] | None:
+    old, new = change.old, change.new
+    if old is None or new is None:
+        moved = change.old_value != change.new_value
+        return (f"dbt went from {change.old_value} to {change.new_value}", None) if moved else None
+    what = f"{new.type.replace('_', ' ')} {new.name}" + (
+        f" of the package {new.package}" if new.type == "macro" else ""
+    )
+    settings = [f"{key}: {old.config.get(key)} -> {new.config.get(key)}" for key in change.config_changes()]
+    if change.code_changed or settings:
+        summary = f"{what} was edited" + (f" ({'; '.join(settings)})" if settings else "")
+        if new.generic_name:
+            return summary, _diff(*(f"{definition.arguments}" for definition in (old, new)))
+        return summary, _diff(old.code, new.code)
+    # Compiled SQL differs between runs for many harmless reasons, so it is shown only where it is blamed.
+    diff = _diff(change.old_sql, change.new_sql) if at_root else None
+    return (f"the compiled SQL of {what} changed", diff) if diff else None
+
+
+def _diff(old: str | None, new: str | None) -> str | None:
+    lines = difflib.unified_diff((old or "").splitlines(), (new or "").splitlines(), lineterm="", n=2)
+    return "\n".join(list(lines)[2:]) or None
+
+
+def _command(view: IncidentView, project: ProjectIndex, origins: list[str], target: str | None) -> str:
+    reached = project.graph.downstream(origins)
+    elsewhere = [f.resource for f in view.findings if f.resource in project.nodes and f.resource not in reached]
+    selection = [f"{_selector(project.nodes[node])}+" for node in dict.fromkeys([*origins, *elsewhere])]
+    options = ["--target", target] if target else []
+    build = ["dbt", "build", "--select", *selection, *options]
+    if windows := [window for finding in view.findings for window in finding.failed_batches]:
+        start, end = min(start for start, _ in windows), max(end for _, end in windows)
+        build += ["--event-time-start", f"{start:%Y-%m-%d %H:%M:%S}", "--event-time-end", f"{end:%Y-%m-%d %H:%M:%S}"]
+    stale = [
+        _selector(project.nodes[f.resource])
+        for f in view.findings
+        if f.kind == "source_freshness" and f.resource in project.nodes
+    ]
+    steps = [["dbt", "source", "freshness", "--select", *dict.fromkeys(stale), *options]] if stale else []
+    return " && ".join(map(shlex.join, [*steps, build]))
+
+
+def _selector(node: ProjectNode) -> str:
+    if node.type == "source":
+        return f"source:{node.label}"
+    return node.unique_id.split(".", 2)[-1]  # with the version, if it has one

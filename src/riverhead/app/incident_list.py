@@ -1,0 +1,120 @@
+"""Incidents with their findings."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from riverhead.app.context import Context
+from riverhead.app.reading import open_scopes
+from riverhead.domain.incidents import Incident, Severity
+from riverhead.domain.runs import Outcome, Window
+from riverhead.domain.scopes import Scope
+from riverhead.domain.wording import duration, plural
+from riverhead.store import incidents, overview
+from riverhead.store.database import Connection
+
+
+class FindingView(Struct, frozen=True):
+    check: str
+    kind: str
+    resource: str
+    active: bool
+    name: str
+    outcome: str
+    since: datetime
+    last_seen_at: datetime
+    ended_at: datetime | None
+    ending: str | None
+    owners: tuple[str, ...]
+    message: str
+    failed_batches: tuple[Window, ...]
+
+
+class IncidentView(Struct, frozen=True):
+    id: int
+    project: str
+    environment: str
+    status: str
+    severity: str
+    title: str
+    root: str
+    confidence: str
+    reasons: tuple[str, ...]
+    waiting_for: int | None  # the checks still to pass, once the cause is fixed
+    opened_at: datetime
+    updated_at: datetime
+    resolved_at: datetime | None
+    resolution: str | None
+    merged_into: int | None
+    assignee: str | None
+    ticket_id: str | None
+    ticket_url: str | None
+    findings: list[FindingView]
+
+
+def list_incidents(context: Context, *, everything: bool) -> list[IncidentView]:
+    load = incidents.all_incidents if everything else incidents.active_incidents
+    with open_scopes(context) as (store, scopes), store.reading() as db:
+        return worst_first([view for scope in scopes for view in views_of(db, scope, load(db, scope.id))])
+
+
+def worst_first(views: list[IncidentView]) -> list[IncidentView]:
+    def order(view: IncidentView) -> tuple[float, ...]:
+        if view.resolved_at:
+            return 1, -view.resolved_at.timestamp(), view.id
+        return 0, -Severity(view.severity).rank, -len(view.findings), view.id
+
+    return sorted(views, key=order)
+
+
+def views_of(db: Connection, scope: Scope, chosen: Sequence[Incident]) -> list[IncidentView]:
+    findings = defaultdict(list)
+    for row in overview.describe_findings(db, [incident.id for incident in chosen]):
+        findings[row.incident_id].append(_finding(row))
+    own = {"project", "environment", "waiting_for", "findings"}
+    return [
+        IncidentView(
+            **{name: getattr(incident, name) for name in IncidentView.__struct_fields__ if name not in own},
+            project=scope.project,
+            environment=scope.environment,
+            waiting_for=sum(f.active for f in findings[incident.id])
+            if incident.cause_fixed_at and not incident.resolved_at
+            else None,
+            findings=sorted(
+                findings[incident.id],
+                key=lambda f: (not f.active, f.resource != incident.root, f.kind == "test", f.since, f.check),
+            ),
+        )
+        for incident in chosen
+    ]
+
+
+def _finding(row: Any) -> FindingView:
+    return FindingView(
+        check=row.unique_id,
+        kind=row.kind,
+        resource=row.resource,
+        active=row.ended_at is None,
+        name=row.name,
+        outcome=row.outcome,
+        since=row.started_at,
+        last_seen_at=row.at,
+        ended_at=row.ended_at,
+        ending=row.ending,
+        owners=row.owners or (),
+        message=_message(row),
+        failed_batches=row.failed_batches,
+    )
+
+
+def _message(row: Any) -> str:
+    if row.kind == "source_freshness" and row.outcome == Outcome.ERROR:
+        return f"The freshness query failed: {row.message or 'dbt gave no reason'}"
+    if row.kind == "source_freshness" and row.age_seconds is not None:
+        limit = (row.warn_after if row.outcome == Outcome.WARN else row.error_after) or {}
+        allowed = f", and the limit is {plural(limit['count'], limit['period'])}" if limit.get("count") else ""
+        return f"Stale: the newest row is {duration(row.age_seconds)} old{allowed}"
+    return str(row.message or (plural(row.failures, "failing row") if row.failures else f"dbt reported {row.status}"))

@@ -1,0 +1,86 @@
+"""What a resource or a column is made from, and what is made from it."""
+
+import difflib
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from riverhead.app.context import Context
+from riverhead.app.names import find_resource
+from riverhead.app.reading import open_scopes
+from riverhead.domain.definitions import RESOURCE_TYPES, ProjectNode
+from riverhead.domain.errors import RiverheadError
+from riverhead.domain.scopes import Scope
+from riverhead.domain.wording import some_of
+from riverhead.lineage.columns import ColumnLineage
+from riverhead.lineage.walks import TABLE, Step, downstream_of, upstream_of
+from riverhead.store.lineage import ProjectIndex
+
+
+class Relative(Struct, frozen=True):
+    resource: str
+    name: str
+    column: str | None
+    role: str
+    distance: int
+
+
+class Lineage(Struct, frozen=True):
+    project: str
+    environment: str
+    resource: str
+    column: str | None
+    upstream: list[Relative]
+    downstream: list[Relative]
+    not_traced: dict[str, str]  # where table lineage stands in, and why
+
+
+def lineage(context: Context, typed: str) -> list[Lineage]:
+    """One answer for each scope that has the resource."""
+    answers, labels = [], set()
+    with open_scopes(context) as (store, scopes), store.reading() as db:
+        for scope in scopes:
+            project = ProjectIndex(db, scope.id)
+            labels |= {node.label for node in project.nodes.values() if node.type in RESOURCE_TYPES}
+            if meant := _meant(typed, project.nodes):
+                answers.append(_lineage(scope, project, *meant))
+    if not answers:
+        near = difflib.get_close_matches(typed, labels, n=1) or difflib.get_close_matches(
+            typed.rpartition(".")[0], labels, n=1
+        )
+        raise RiverheadError(f"there is no resource '{typed}'" + (f"; did you mean {near[0]}?" if near else ""))
+    return answers
+
+
+def _meant(typed: str, nodes: Mapping[str, ProjectNode]) -> tuple[str, str | None] | None:
+    if resource := find_resource(typed, nodes):
+        return resource, None
+    name, _, column = typed.rpartition(".")
+    resource = find_resource(name, nodes) if name and column else None
+    return (resource, column.strip('"`').lower()) if resource else None
+
+
+def _lineage(scope: Scope, project: ProjectIndex, resource: str, column: str | None) -> Lineage:
+    above, below = project.graph.upstream([resource]), project.graph.downstream([resource])
+    not_traced = {}
+    if column is None:
+        up, down = ([Step(node, None, TABLE, far) for node, far in side.items() if far] for side in (above, below))
+    else:
+        project.add_sql(project.graph.upstream(below))
+        columns = ColumnLineage(project.nodes, scope.adapter)
+        up, down = upstream_of(columns, resource, column), downstream_of(columns, resource, column)
+        known = columns.columns(resource)
+        if column not in known and columns.knows_all_columns(resource):
+            raise RiverheadError(
+                f"{project.nodes[resource].label} has no column '{column}'; it has {some_of(known, 20)}"
+            )
+        reached = [resource, *(step.node for step in (*up, *down))]
+        not_traced = {node: why for node in reached if (why := columns.why_not_traced(node))}
+
+    def relatives(steps: list[Step]) -> list[Relative]:
+        shown = (
+            step for step in steps if step.node in project.nodes and project.nodes[step.node].type in RESOURCE_TYPES
+        )
+        return [Relative(s.node, project.nodes[s.node].label, s.column, s.role, s.distance) for s in shown]
+
+    return Lineage(scope.project, scope.environment, resource, column, relatives(up), relatives(down), not_traced)

@@ -1,0 +1,133 @@
+"""`riverhead incidents list` and `show` for people."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+
+from rich.text import Text
+
+from riverhead.app.incident_detail import IncidentDetail
+from riverhead.app.incident_list import IncidentView
+from riverhead.cli.incident_text import (
+    ago,
+    check_line,
+    failed_batches,
+    heading,
+    moment,
+    short_message,
+    skipped_text,
+    state,
+)
+from riverhead.cli.terminal import console, line, one_line
+from riverhead.domain.wording import plural, some_of
+
+_MOST_LISTED = 12
+_MOST_DIFF_LINES = 40
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
+
+
+def print_incidents(incidents: Sequence[IncidentView], now: datetime) -> None:
+    screen = console()
+    if not incidents:
+        screen.print("No incidents.")
+    for incident in incidents:
+        checks = sum(finding.active or bool(incident.resolved_at) for finding in incident.findings)
+        facts = [
+            f"{incident.project}/{incident.environment}",
+            plural(checks, "check"),
+            f"opened {ago(incident.opened_at, now)}",
+        ]
+        screen.print(
+            heading(incident), line((f" {one_line('; '.join([*facts, *state(incident)]))}", "dim")), soft_wrap=True
+        )
+
+
+def print_detail(incident: IncidentDetail, now: datetime) -> None:
+    screen = console()
+    facts = [
+        f"{incident.project}/{incident.environment}",
+        f"opened {moment(incident.opened_at, now)}",
+        *state(incident),
+    ]
+    screen.print(heading(incident))
+    screen.print(line(one_line("; ".join(facts))), soft_wrap=True)
+    sections: dict[str, Iterable[Text]] = {
+        f"Cause ({incident.confidence} confidence): {incident.root}": (
+            _item(f"- {reason}") for reason in incident.reasons
+        ),
+        "What changed": _changes(incident),
+        "Checks": _checks(incident),
+        "Affected": _affected(incident),
+        "People and links": _links(incident),
+        "Rebuild and retest": [line((f"    {incident.command}", "cyan"))] if incident.command else [],
+        "Timeline": (_item(f"{e.at:%Y-%m-%d %H:%M}  {e.actor}: {e.text}") for e in incident.timeline),
+    }
+    for title, lines in sections.items():
+        if body := list(lines):
+            screen.print(line((f"\n{title}", "bold")))
+            for text in body:
+                screen.print(text, soft_wrap=True)
+
+
+def _item(text: str) -> Text:
+    return line(f"    {one_line(text)}")
+
+
+def _changes(incident: IncidentDetail) -> Iterator[Text]:
+    if not incident.changes and incident.findings:
+        yield _item("No change of code, config, macros or dbt's version is on record since these checks last passed.")
+    for change in incident.changes[:_MOST_LISTED]:
+        links = ", ".join(filter(None, [change.git_sha and f"commit {change.git_sha}", change.job_run_url]))
+        yield _item(f"{change.summary}, first run {change.at:%Y-%m-%d %H:%M}" + (f" ({links})" if links else ""))
+        lines = (change.diff or "").splitlines()
+        yield from (line((f"      {text}", _DIFF_STYLES.get(text[:1], ""))) for text in lines[:_MOST_DIFF_LINES])
+        yield from _more(len(lines) - _MOST_DIFF_LINES, "line")
+    yield from _more(len(incident.changes) - _MOST_LISTED, "change")
+
+
+def _checks(incident: IncidentDetail) -> Iterator[Text]:
+    for finding in incident.findings[:_MOST_LISTED]:
+        yield check_line(finding, short_message(finding) if finding.active else finding.ending or "")
+        if finding.failed_batches:
+            yield line(f"          {failed_batches(finding)}")
+    yield from _more(len(incident.findings) - _MOST_LISTED, "check")
+
+
+def _affected(incident: IncidentDetail) -> Iterator[Text]:
+    exposures = [resource for resource in incident.affected if resource.type == "exposure"]
+    for exposure in exposures[:_MOST_LISTED]:
+        yield _item(
+            " ".join(
+                filter(
+                    None,
+                    [
+                        f"exposure {exposure.name}",
+                        f"({', '.join(exposure.owners)})" * bool(exposure.owners),
+                        exposure.url,
+                    ],
+                )
+            )
+        )
+    yield from _more(len(exposures) - _MOST_LISTED, "exposure")
+    by_owner: dict[tuple[str, ...], list[str]] = {}
+    for resource in incident.affected:
+        if resource.type != "exposure":
+            by_owner.setdefault(resource.owners, []).append(resource.name)
+    for owners, names in list(by_owner.items())[:_MOST_LISTED]:
+        yield _item(f"{some_of(names, _MOST_LISTED)} ({', '.join(owners) or 'no owner'})")
+    if incident.skipped:
+        yield _item(f"dbt skipped {skipped_text(incident.skipped, _MOST_LISTED)}")
+
+
+def _links(incident: IncidentDetail) -> Iterator[Text]:
+    links = {
+        "owners": ", ".join(incident.owners),
+        "job": " ".join(filter(None, [incident.job, incident.job_run_url])),
+        "commit": incident.git_sha,
+        "ticket": " ".join(filter(None, [incident.ticket_id, incident.ticket_url])),
+    }
+    yield from (_item(f"{name}: {value}") for name, value in links.items() if value)
+
+
+def _more(count: int, noun: str) -> Iterator[Text]:
+    if count > 0:
+        yield line((f"    ... and {plural(count, f'more {noun}')} in --json", "dim"))

@@ -1,0 +1,55 @@
+"""What an error message gives away."""
+
+import re
+
+_FRAME = re.compile(
+    r"^\s*(\w+ Error( in \w+ \S+( \(.*\))?)?:?|\d+ \(\w+\): .*compilation error:|compiled (code|SQL) at .*|\^+)\s*$"
+)
+_ASIDE = re.compile(r"^\s*(LINE \d+|HINT|DETAIL|Candidate|Did you mean|>)", re.IGNORECASE)
+_CONNECTION = re.compile(
+    r"(could not|couldn't|cannot|failed to|unable to) (connect|establish|translate host|set lock)"
+    r"|connection (\w+ )*?(refused|reset|closed|aborted|timed out|lost|failed|error)|connection to server .* failed"
+    r"|(server closed|terminating|lost) (the )?connection|too many (connections|clients)|ssl (syscall )?error"
+    r"|max retries exceeded|name or service not known|the database system is (starting up|shutting down)"
+    r"|authentication failed|(token|session) (has )?expired|incorrect username or password|no active warehouse",
+    re.IGNORECASE,
+)
+# Snowflake's "does not exist or not authorized" is nearly always the former.
+_PERMISSION = re.compile(
+    r"permission[ _]denied|access denied|insufficient[ _](privileges|permissions)|must be owner|(?<!or )not authorized",
+    re.IGNORECASE,
+)
+_QUOTED = re.compile(r"""["'`]([^"'`\n]+)["'`]""")
+_NAMED = re.compile(r"\b(?:column|identifier|field|relation|table|with name|name:)\s+(?=([\w.]+))", re.IGNORECASE)
+
+
+def headline(message: str | None) -> str:
+    """The warehouse's own words, without dbt's frame, the quoted SQL or the suggestions."""
+    lines: list[str] = []
+    for line in (message or "").splitlines():
+        if _ASIDE.match(line) and lines:
+            break
+        if line.strip() and not _FRAME.match(line):
+            lines.append(" ".join(line.split()))
+    return " ".join(lines[:3])[:500]
+
+
+def signature(message: str | None) -> str:
+    """Equal for the same error met by different nodes."""
+    return re.sub(r"\b[0-9a-f-]{16,}\b|\b\d+\b", "#", headline(message).lower())
+
+
+def lost_connection(message: str | None) -> bool:
+    return _CONNECTION.search(headline(message)) is not None
+
+
+def refusal(message: str | None) -> str | None:
+    """For a permission error, its wording without the name of the object."""
+    found = _PERMISSION.search(headline(message))
+    return found[0].lower() if found else None
+
+
+def names_in(message: str | None) -> set[str]:
+    """The columns and tables that an error names, in lower case."""
+    text = headline(message).lower()
+    return {name.strip(".").rpartition(".")[2] for name in (*_QUOTED.findall(text), *_NAMED.findall(text))}

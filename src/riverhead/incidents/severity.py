@@ -1,0 +1,36 @@
+"""How bad an incident is: the kind of failure, raised one step if much depends on it."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+from riverhead.domain.definitions import ProjectNode
+from riverhead.domain.findings import CheckKind
+from riverhead.domain.incidents import Severity, Symptom
+from riverhead.domain.runs import Outcome
+from riverhead.lineage.graph import Graph
+
+_MANY_DEPENDENTS = 10
+
+
+class SeverityScale:
+    def __init__(self, nodes: Mapping[str, ProjectNode], graph: Graph) -> None:
+        self._nodes, self._graph = nodes, graph
+
+    def of(self, root: str, symptoms: Iterable[Symptom]) -> Severity:
+        members = list(symptoms)
+        worst = max(map(_of_kind, members), key=lambda severity: severity.rank)
+        touched = {root, *(member.resource for member in members)}
+        wide = not touched.isdisjoint(self._feeding_exposures) or (
+            len(self._graph.downstream(touched, most=_MANY_DEPENDENTS + 1)) > _MANY_DEPENDENTS
+        )
+        return list(Severity)[worst.rank + wide]
+
+    @cached_property
+    def _feeding_exposures(self) -> set[str]:
+        return set(self._graph.upstream(node.unique_id for node in self._nodes.values() if node.type == "exposure"))
+
+
+def _of_kind(symptom: Symptom) -> Severity:
+    if symptom.outcome is Outcome.WARN:
+        return Severity.LOW
+    return Severity.HIGH if symptom.kind in (CheckKind.RUN, CheckKind.JOB) else Severity.NORMAL

@@ -1,0 +1,26 @@
+"""Compiled SQL -> a syntax tree."""
+
+import logging
+from functools import lru_cache
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.dialects.dialect import Dialect
+
+LONGEST_SQL = 500_000
+_DIALECTS = {"sqlserver": "tsql", "synapse": "tsql", "fabric": "tsql", "glue": "spark", "greenplum": "postgres"}
+
+# SQLGlot warns of syntax that it does not know. We report the fallback ourselves.
+logging.getLogger("sqlglot").addHandler(logging.NullHandler())
+
+
+@lru_cache(maxsize=20_000)
+def parse_query(sql: str, adapter: str | None) -> exp.Query | None:
+    """The tree is shared between callers, and must not be changed."""
+    if len(sql) > LONGEST_SQL:
+        return None
+    try:
+        statements = sqlglot.parse(sql, read=Dialect.get(_DIALECTS.get(adapter or "", adapter or "")))
+    except Exception:  # on odd input the parser raises more than its own errors
+        return None
+    return next((statement for statement in reversed(statements) if isinstance(statement, exp.Query)), None)

@@ -1,0 +1,147 @@
+"""What a query's columns and rows are made from, in terms of the nodes that it reads."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from enum import Flag, IntEnum, auto
+
+Ref = tuple[str, str]  # a node's id, and a column's name in lower case
+ROWS = "*"  # in place of a column: the number of rows matters, as it does to count() and sum()
+
+
+class How(Flag):
+    COPIED = 0
+    DERIVED = auto()
+    CONDITIONAL = auto()  # a null can become a value, or a value a null
+    AGGREGATED = auto()
+
+
+@dataclass(frozen=True)
+class Gap:
+    """An outer join: a column from its optional side is null wherever the keys find no match."""
+
+    tables: frozenset[str]
+    keys: frozenset[Ref]
+    shape: int
+
+
+@dataclass(frozen=True)
+class Value:
+    """`shape` is equal for expressions that differ only in layout, aliases and the CTEs that they pass through."""
+
+    inputs: Mapping[Ref, How] = field(default_factory=dict)
+    gaps: frozenset[Gap] = frozenset()
+    shape: int = 0
+
+    def across(self, gaps: frozenset[Gap]) -> "Value":
+        if not gaps:
+            return self
+        return Value(self.inputs, self.gaps | gaps, hash((self.shape, frozenset(gap.shape for gap in gaps))))
+
+
+def combined(values: Iterable[Value], how: How = How.COPIED, shape: int | None = None) -> Value:
+    parts = list(values)
+    if len(parts) == 1 and not how and shape is None:
+        return parts[0]
+    inputs: dict[Ref, How] = {}
+    for part in parts:
+        for ref, its_how in part.inputs.items():
+            inputs[ref] = inputs.get(ref, how) | its_how
+    gaps = frozenset(gap for part in parts for gap in part.gaps)
+    return Value(inputs, gaps, hash(tuple(part.shape for part in parts)) if shape is None else shape)
+
+
+@dataclass
+class Rows:
+    """What decides which rows there are."""
+
+    filters: list[Value] = field(default_factory=list)
+    join_keys: set[Ref] = field(default_factory=set)
+    inner_keys: set[Ref] = field(default_factory=set)
+    group_keys: set[Ref] = field(default_factory=set)
+    tables: set[str] = field(default_factory=set)
+    required: set[str] = field(default_factory=set)  # a row lost there is a row lost here
+    multiplying: set[str] = field(default_factory=set)  # a row doubled there is a row doubled here
+    logic: set[tuple[str, int]] = field(default_factory=set)  # each clause's kind and shape
+
+    def include(self, other: "Rows", *, optional: bool = False) -> None:
+        self.filters += [value for value in other.filters if value not in self.filters]
+        self.join_keys |= other.join_keys
+        self.group_keys |= other.group_keys
+        self.tables |= other.tables
+        self.multiplying |= other.multiplying
+        self.logic |= other.logic
+        if not optional:
+            self.inner_keys |= other.inner_keys
+            self.required |= other.required
+
+    def refs(self) -> Iterator[tuple[Ref, str]]:
+        """Each column that filters, joins or groups the rows, with its role."""
+        yield from ((ref, "filter") for value in self.filters for ref in value.inputs if ref[1] != ROWS)
+        yield from ((ref, "join") for ref in self.join_keys)
+        yield from ((ref, "group") for ref in self.group_keys)
+
+
+class Certainty(IntEnum):
+    KNOWN = 0
+    POSSIBLE = 1  # the table's columns are not all known
+    ABSENT = 2  # still worth following: it is how a query that reads a dropped column looks
+
+
+@dataclass(frozen=True)
+class Source:
+    """A relation as one query reads it."""
+
+    relation: "Relation"
+    gaps: frozenset[Gap] = frozenset()
+    hidden: frozenset[str] = frozenset()
+
+
+@dataclass
+class Relation:
+    columns: dict[str, Value] = field(default_factory=dict)
+    rows: Rows = field(default_factory=Rows)
+    stars: list[Source] = field(default_factory=list)  # where columns that are not listed may come from
+    node: str | None = None  # set if this is a node's table, and not a query
+    complete: bool = True
+    any_column: Value | None = None  # of an unnest or pivot, whose column names the SQL does not give
+
+    def find(self, name: str) -> tuple[Certainty, Value] | None:
+        if name in self.columns:
+            return Certainty.KNOWN, self.columns[name]
+        if self.node:
+            return (Certainty.ABSENT if self.complete else Certainty.POSSIBLE), column_of(self.node, name)
+        if self.any_column:
+            return Certainty.POSSIBLE, self.any_column
+        return find_in(self.stars, name)
+
+    def value(self, name: str) -> Value | None:
+        found = self.find(name)
+        return found[1] if found else None
+
+    def renamed(self, names: list[str]) -> "Relation":
+        """As after `AS t(a, b)`."""
+        values = list(self.columns.values())
+        return replace(self, columns=dict(zip([*names, *list(self.columns)[len(names) :]], values, strict=False)))
+
+
+def column_of(node: str, name: str) -> Value:
+    return Value({(node, name): How.COPIED}, shape=hash((node, name)))
+
+
+def table_of(node: str, names: Iterable[str], *, complete: bool) -> Relation:
+    rows = Rows(tables={node}, required={node}, multiplying={node})
+    return Relation({name: column_of(node, name) for name in names}, rows, node=node, complete=complete)
+
+
+def find_in(sources: Iterable[Source], name: str) -> tuple[Certainty, Value] | None:
+    """The column of whichever source surely has it, or else of all that may."""
+    found = [
+        (hit[0], hit[1].across(source.gaps))
+        for source in sources
+        if name not in source.hidden and (hit := source.relation.find(name))
+    ]
+    if not found:
+        return None
+    best = min(certainty for certainty, _ in found)
+    values = [value for certainty, value in found if certainty == best]
+    return best, values[0] if best == Certainty.KNOWN else combined(values)

@@ -1,0 +1,293 @@
+"""A query's syntax tree -> the relation that it makes."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any
+
+from sqlglot import exp
+
+from riverhead.lineage.relation import ROWS, Certainty, Gap, How, Relation, Rows, Source, Value, combined, find_in
+
+# Takes a table's database, schema and name in lower case. None means that it is no node of the project.
+FindTable = Callable[[str, str, str], Relation | None]
+Ctes = Mapping[str, Relation]
+
+EPHEMERAL_PREFIX = "__dbt__cte__"
+_CONDITIONAL = (
+    exp.Case,
+    exp.If,
+    exp.Is,
+    exp.NullSafeEQ,
+    exp.NullSafeNEQ,
+    exp.Coalesce,
+    exp.Nullif,
+    exp.TryCast,
+    exp.SafeDivide,
+    exp.RegexpExtract,
+)
+_TRANSPARENT = (exp.Alias, exp.Paren, exp.Cast, exp.DataType, exp.DataTypeParam, exp.Identifier)
+# Jinja puts the day of the run, or its id, into the SQL. That is no change of logic.
+_OF_THE_DAY = re.compile(r"\d{4}-\d\d-\d\d|[0-9a-f]{8}-[0-9a-f]{4}-")
+
+
+@dataclass
+class _Scope:
+    ctes: Ctes
+    outer: "_Scope | None"
+    sources: dict[str, Source] = field(default_factory=dict)
+    aliases: dict[str, Value] = field(default_factory=dict)
+    rows: Rows = field(default_factory=Rows)
+
+    def column(self, parts: list[str]) -> Value:
+        """The parts of `db.table.column.field`, any of which but the column may be absent."""
+        for table, name in pairwise(parts):
+            if source := self._source(table):
+                return (source.relation.value(name) or Value(shape=hash(name))).across(source.gaps)
+        name = parts[0]
+        found = find_in(self.sources.values(), name)
+        if found and found[0] == Certainty.KNOWN:
+            return found[1]
+        # Some warehouses let a query use its own earlier aliases.
+        if name in self.aliases:
+            return self.aliases[name]
+        if self.outer and (not found or found[0] == Certainty.ABSENT):
+            return self.outer.column(parts)
+        return found[1] if found else Value(shape=hash(name))
+
+    def _source(self, alias: str) -> Source | None:
+        return self.sources.get(alias) or (self.outer._source(alias) if self.outer else None)
+
+
+class Resolver:
+    def __init__(self, find_table: FindTable, own_name: str | None) -> None:
+        self._find_table = find_table
+        self._own_name = own_name
+
+    def query(self, query: Any, ctes: Ctes, outer: _Scope | None = None) -> Relation:
+        ctes = dict(ctes)
+        for cte in getattr(query, "ctes", ()):
+            name = cte.alias.lower()
+            ephemeral = self._find_table("", "", name) if name.startswith(EPHEMERAL_PREFIX) else None
+            ctes[name] = ephemeral or _with_column_aliases(self.query(cte.this, ctes, outer), cte)
+        if isinstance(query, exp.Select):
+            return self._select(query, _Scope(ctes, outer))
+        if isinstance(query, exp.SetOperation):
+            return self._set_operation(query, ctes, outer)
+        if isinstance(query, exp.Subquery):
+            return self.query(query.this, ctes, outer)
+        return self._from_item(query, _Scope(ctes, outer))
+
+    def _set_operation(self, query: exp.SetOperation, ctes: Ctes, outer: _Scope | None) -> Relation:
+        branches, left = [], query
+        while isinstance(left.this, exp.Union) and isinstance(left, exp.Union) and not left.this.ctes:
+            branches.append(left.expression)  # a union of hundreds of tables would overflow the stack
+            left = left.this
+        first, *others = (self.query(b, ctes, outer) for b in [left.this, left.expression, *reversed(branches)])
+        result = Relation(dict(first.columns), stars=list(first.stars), complete=first.complete)
+        result.rows.include(first.rows)
+        for other in others:
+            result.rows.include(other.rows, optional=isinstance(query, exp.Except))
+            if not isinstance(query, exp.Union):
+                compared = [*first.columns.values(), *other.columns.values(), _row_count(result.rows.tables)]
+                result.rows.filters.append(combined(compared))
+                continue
+            by_name = query.args.get("by_name") or not (first.complete and other.complete)
+            theirs = other.columns if query.args.get("by_name") else {}
+            for position, name in enumerate(list(result.columns | theirs)):
+                listed = list(other.columns.values())[position : position + 1]
+                value = other.value(name) if by_name else next(iter(listed), None)
+                result.columns[name] = combined(filter(None, [result.columns.get(name), value]))
+            result.stars += other.stars
+        if query.args.get("distinct"):
+            result.rows.multiplying.clear()
+            result.rows.logic.add(("grain", hash(query.key)))
+        return result
+
+    def _select(self, select: exp.Select, scope: _Scope) -> Relation:
+        rows = scope.rows
+        if start := next((arg for arg in select.args.values() if isinstance(arg, exp.From)), None):
+            first = self._add_source(start.this, scope)
+            rows.include(first.rows)
+            if first.node:
+                rows.logic.add(("source", hash(first.node)))
+        for join in select.args.get("joins") or ():
+            self._join(join, scope)
+        for lateral in select.args.get("laterals") or ():
+            self._add_source(lateral, scope)
+
+        result = Relation(rows=rows)
+        positions = [self._project(item, scope, result) for item in select.expressions]
+        for clause in filter(None, map(select.args.get, ("where", "having", "qualify"))):
+            for condition in _conjuncts(clause.this):
+                value = self._value(condition, scope)
+                rows.filters.append(value)
+                # An incremental model's look at itself comes and goes between builds.
+                if not any(table.name.lower() == self._own_name for table in condition.find_all(exp.Table)):
+                    rows.logic.add(("filter", value.shape))
+        self._grain(select, scope, positions)
+        return result
+
+    def _grain(self, select: exp.Select, scope: _Scope, positions: list[Value]) -> None:
+        rows = scope.rows
+        keys = []
+        if group := select.args.get("group"):
+            for key in group.iter_expressions():
+                number = int(key.name) if isinstance(key, exp.Literal) and key.is_int else None
+                keys += [self._value(key, scope)] if number is None else positions[number - 1 : number]
+            if group.args.get("all"):
+                keys = [v for v in positions if not any(How.AGGREGATED in how for how in v.inputs.values())]
+            rows.group_keys |= {ref for key in keys for ref in key.inputs if ref[1] != ROWS}
+            rows.logic.add(("grain", hash(frozenset(key.shape for key in keys))))
+        for name in ("distinct", "limit"):
+            if clause := select.args.get(name):
+                rows.logic.add(("grain", self._value(clause, scope).shape))
+        if group or select.args.get("distinct") or select.args.get("qualify"):
+            rows.multiplying = set()
+
+    def _project(self, item: Any, scope: _Scope, result: Relation) -> Value:
+        star = item if isinstance(item, exp.Star) else item.this if isinstance(item, exp.Column) else None
+        if not isinstance(star, exp.Star):
+            value = self._value(item, scope)
+            name = item.output_name.lower()
+            if not name or name in result.columns:  # it still has its place in a union
+                name = f"_{len(result.columns) + 1}"
+            result.columns[name] = value
+            if isinstance(item, exp.Alias):
+                scope.aliases[name] = value
+            return value
+
+        table = item.table.lower() if isinstance(item, exp.Column) else ""
+        renames = {old.this.name.lower(): old.alias.lower() for old in star.args.get("rename") or ()}
+        hidden = frozenset(c.name.lower() for c in star.args.get("except_") or star.args.get("except") or ())
+        for alias, source in scope.sources.items():
+            if table in ("", alias):
+                for name, value in source.relation.columns.items():
+                    if name not in hidden:
+                        result.columns.setdefault(renames.get(name, name), value.across(source.gaps))
+                result.stars.append(replace(source, hidden=hidden | renames.keys()))
+                result.complete &= source.relation.complete
+        result.columns.update({new: scope.column([old]) for old, new in renames.items()})
+        result.columns.update({new.alias.lower(): self._value(new, scope) for new in star.args.get("replace") or ()})
+        return Value()
+
+    def _join(self, join: exp.Join, scope: _Scope) -> None:
+        before = dict(scope.sources)
+        joined = self._add_source(join.this, scope)
+        alias = next(reversed(scope.sources))
+        sides = [self._value(on, scope) for on in _conjuncts(join.args.get("on"))]
+        for name in (column.name.lower() for column in join.args.get("using") or ()):
+            found = (find_in(before.values(), name), joined.find(name))
+            sides.append(combined(hit[1] for hit in found if hit))
+        keys = frozenset(ref for side in sides for ref in side.inputs if ref[1] != ROWS)
+        side, rows = join.side.upper(), scope.rows
+        shape = hash((side, frozenset(joined.rows.tables), frozenset(value.shape for value in sides)))
+
+        if side in ("RIGHT", "FULL"):
+            gap = Gap(frozenset(rows.required), keys, shape)
+            scope.sources.update({name: replace(s, gaps=s.gaps | {gap}) for name, s in before.items()})
+        if side in ("LEFT", "FULL"):
+            gap = Gap(frozenset(joined.rows.required), keys, hash((shape, frozenset(joined.rows.logic))))
+            scope.sources[alias] = Source(joined, frozenset({gap}))
+        rows.include(joined.rows, optional=side == "LEFT")
+        rows.join_keys |= keys
+        rows.inner_keys |= set() if side else keys
+        rows.logic.add(("outer join" if side else "inner join", shape))
+
+    def _add_source(self, item: Any, scope: _Scope) -> Relation:
+        relation = _with_column_aliases(self._from_item(item, scope), item)
+        alias = (item.alias or (item.name if isinstance(item, exp.Table) else "")).lower()
+        if pivots := item.args.get("pivots"):
+            inner = _Scope(scope.ctes, scope, {alias: Source(relation)})
+            turned = combined((self._value(pivot, inner) for pivot in pivots), How.DERIVED)
+            used = {column.name.lower() for pivot in pivots for column in pivot.find_all(exp.Column)}
+            kept = {name: value for name, value in relation.columns.items() if name not in used}
+            relation = Relation(kept, relation.rows, complete=False, any_column=turned)
+            alias = pivots[-1].alias.lower() or alias
+        scope.sources[alias if alias and alias not in scope.sources else f"#{len(scope.sources)}"] = Source(relation)
+        return relation
+
+    def _from_item(self, item: Any, scope: _Scope) -> Relation:
+        if isinstance(item, exp.Table) and isinstance(item.this, exp.Identifier):
+            database, schema, name = (part.lower() for part in (item.catalog, item.db, item.name))
+            cte = None if schema else scope.ctes.get(name)
+            return cte or self._find_table(database, schema, name) or Relation(complete=False)
+        if isinstance(item, exp.Subquery):
+            return self.query(item, scope.ctes, scope.outer)
+        if isinstance(item, exp.Lateral) and isinstance(item.this, exp.Subquery):
+            return self.query(item.this, scope.ctes, scope)
+        # An unnest, a table function or a list of values: every column comes from all its arguments.
+        arguments = [
+            self._value(part, scope) for part in item.iter_expressions() if not isinstance(part, exp.TableAlias)
+        ]
+        value = combined(arguments, How.DERIVED)
+        alias = item.args.get("alias")
+        names = [column.name.lower() for column in alias.columns] if isinstance(alias, exp.TableAlias) else []
+        return Relation(dict.fromkeys(names, value), complete=bool(names), any_column=None if names else value)
+
+    def _value(self, expression: Any, scope: _Scope) -> Value:
+        """Walks without recursion: a long chain of `+` or `OR` is a deep tree."""
+        parts, shape = [], []
+        stack = [(expression, How.COPIED)]
+        while stack:
+            node, how = stack.pop()
+            if isinstance(node, exp.Column) and not node.is_star:
+                value = scope.column([part.name.lower() for part in node.parts])
+            elif isinstance(node, exp.Query):
+                value = self._subquery_value(node, scope)
+            else:
+                if isinstance(node, exp.AggFunc | exp.Window):
+                    how |= How.AGGREGATED
+                    parts.append(_row_count(scope.rows.multiplying))
+                if isinstance(node, _CONDITIONAL):
+                    how |= How.CONDITIONAL | How.DERIVED
+                elif not isinstance(node, _TRANSPARENT):
+                    how |= How.DERIVED
+                if isinstance(node, exp.Alias | exp.Paren):
+                    stack.append((node.this, how))
+                else:
+                    shape.append(_own_shape(node))
+                    stack += ((child, how) for child in node.iter_expressions())
+                continue
+            parts.append(combined([value], how))
+            shape.append(value.shape)
+        return combined(parts, shape=shape[0] if len(shape) == 1 else hash(tuple(shape)))
+
+    def _subquery_value(self, query: exp.Query, scope: _Scope) -> Value:
+        inner = self.query(query, scope.ctes, scope)
+        scope.rows.tables |= inner.rows.tables
+        values = [*inner.columns.values(), *inner.rows.filters, _row_count(inner.rows.tables)]
+        shape = hash((tuple(value.shape for value in values), frozenset(inner.rows.logic)))
+        return combined(values, How.DERIVED, shape)
+
+
+def _row_count(tables: set[str]) -> Value:
+    return Value({(table, ROWS): How.AGGREGATED for table in tables})
+
+
+def _own_shape(node: Any) -> int:
+    words = [
+        str(arg)
+        for name, arg in node.args.items()
+        if arg and name != "quoted" and not isinstance(arg, exp.Expression | list)
+    ]
+    text = " ".join(words)
+    if isinstance(node, exp.Literal):
+        return hash((node.key, "a day" if _OF_THE_DAY.match(node.name) else text))
+    return hash((node.key, text.lower()))
+
+
+def _conjuncts(condition: Any) -> Iterator[Any]:
+    stack = [condition] if condition else []
+    while stack:
+        node = stack.pop().unnest() if isinstance(stack[-1], exp.Paren) else stack.pop()
+        if isinstance(node, exp.And):
+            stack += (node.expression, node.this)
+        else:
+            yield node
+
+
+def _with_column_aliases(relation: Relation, item: Any) -> Relation:
+    names = [name.lower() for name in item.alias_column_names]
+    return relation.renamed(names) if names else relation

@@ -1,0 +1,131 @@
+"""The log of what changed from one run of a node to the next."""
+
+from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime
+from typing import Any
+
+from msgspec.structs import replace
+from sqlalchemy import Connection, func, or_, select
+
+from riverhead.domain.changes import Change, ChangeKind
+from riverhead.domain.definitions import BUILT_TYPES, NodeState
+from riverhead.domain.runs import Invocation, Outcome, Result
+from riverhead.store.definitions import load_compiled, load_definitions
+from riverhead.store.invocations import ResultLinks
+from riverhead.store.nodes import NodeTable, StoredNode
+from riverhead.store.rows import fetch, insert_rows
+from riverhead.store.schema import changes, invocations, nodes
+
+_BLANK = dict.fromkeys(column.name for column in changes.c)
+
+
+def log_changes(
+    db: Connection,
+    scope_id: int,
+    invocation_key: int,
+    invocation: Invocation,
+    table: NodeTable,
+    ran: Iterable[tuple[StoredNode, Result, ResultLinks]],
+) -> None:
+    """`ran` are the nodes that this invocation is the latest to have run."""
+    rows: list[dict[str, Any]] = []
+    for node, result, links in ran:
+        # A result need not carry SQL. If its definition is the same, so is the SQL as far as we know.
+        same = links.definition_id == node.ran_definition_id
+        moved = _moved(
+            node, links.definition_id, links.compiled_id or (node.ran_compiled_id if same else None), result.at, rows
+        )
+        if _counts_all_rows(node, result) and not invocation.request.trial:
+            if node.row_count is not None and (result.rows_affected or 0) < node.row_count:
+                counts = {"old_value": str(node.row_count), "new_value": str(result.rows_affected)}
+                rows.append({"kind": ChangeKind.SHRANK, "node_id": node.id, "at": result.at} | counts)
+            moved = replace(moved, row_count=result.rows_affected)
+        table.put(moved)
+    if invocation.results:
+        # These never run by themselves, and take effect with whatever runs next.
+        for node in table:
+            if node.state == NodeState.LIVE and (
+                node.type in ("macro", "source") or node.materialization == "ephemeral"
+            ):
+                table.put(_moved(node, node.definition_id, node.compiled_id, invocation.started_at, rows))
+
+    before = _previous_dbt_version(db, scope_id, invocation)
+    if before and invocation.dbt_version and before != invocation.dbt_version:
+        versions = {"old_value": before, "new_value": invocation.dbt_version}
+        rows.append({"kind": ChangeKind.DBT_VERSION, "at": invocation.started_at} | versions)
+    common = _BLANK | {"scope_id": scope_id, "invocation_key": invocation_key}
+    insert_rows(db, changes, (common | row for row in rows))
+    table.save()
+
+
+def load_changes(db: Connection, scope_id: int, after: datetime, of_nodes: Collection[str]) -> list[Change]:
+    """Oldest first. Changes of code are loaded only for the given nodes and for macros."""
+    query = (
+        select(changes, nodes.c.unique_id, nodes.c.type, invocations.c.git_sha, invocations.c.job_run_url)
+        .select_from(changes.join(invocations).outerjoin(nodes))
+        .where(changes.c.scope_id == scope_id, changes.c.at > after)
+        .where(or_(nodes.c.id.is_(None), nodes.c.state == NodeState.LIVE))
+    )
+    rows = [
+        row
+        for row in fetch(db, query.order_by(changes.c.at, changes.c.id))
+        if row.kind != ChangeKind.CODE or row.type == "macro" or row.unique_id in of_nodes
+    ]
+    defined: Mapping[Any, Any] = load_definitions(
+        db, (k for r in rows for k in (r.old_definition_id, r.new_definition_id) if k)
+    )
+    compiled: Mapping[Any, str] = load_compiled(
+        db, (k for r in rows for k in (r.old_compiled_id, r.new_compiled_id) if k)
+    )
+    return [
+        Change(
+            id=row.id,
+            kind=row.kind,
+            at=row.at,
+            unique_id=row.unique_id,
+            old=defined.get(row.old_definition_id),
+            new=defined.get(row.new_definition_id),
+            old_sql=compiled.get(row.old_compiled_id),
+            new_sql=compiled.get(row.new_compiled_id),
+            old_value=row.old_value,
+            new_value=row.new_value,
+            git_sha=row.git_sha,
+            job_run_url=row.job_run_url,
+        )
+        for row in rows
+    ]
+
+
+def last_edits(db: Connection, scope_id: int, after: datetime) -> dict[str, datetime]:
+    query = select(nodes.c.unique_id, func.max(changes.c.at)).join_from(changes, nodes).group_by(nodes.c.unique_id)
+    edited = changes.c.old_definition_id != changes.c.new_definition_id
+    return dict(fetch(db, query.where(changes.c.scope_id == scope_id, changes.c.at > after, edited)))
+
+
+def _moved(
+    node: StoredNode, definition_id: int | None, compiled_id: int | None, at: datetime, rows: list[dict[str, Any]]
+) -> StoredNode:
+    if (definition_id, compiled_id) == (node.ran_definition_id, node.ran_compiled_id):
+        return node
+    recompiled = node.type in BUILT_TYPES and node.ran_compiled_id is not None
+    if node.ran_definition_id and (definition_id != node.ran_definition_id or recompiled):
+        old = {"old_definition_id": node.ran_definition_id, "old_compiled_id": node.ran_compiled_id}
+        new = {"new_definition_id": definition_id, "new_compiled_id": compiled_id}
+        rows.append({"kind": ChangeKind.CODE, "node_id": node.id, "at": at} | old | new)
+    return replace(node, ran_definition_id=definition_id, ran_compiled_id=compiled_id)
+
+
+def _counts_all_rows(node: StoredNode, result: Result) -> bool:
+    counted = result.outcome is Outcome.PASS and result.rows_affected is not None and result.rows_affected >= 0
+    return counted and node.materialization in ("table", "seed")
+
+
+def _previous_dbt_version(db: Connection, scope_id: int, invocation: Invocation) -> str | None:
+    query = select(invocations.c.dbt_version).where(
+        invocations.c.scope_id == scope_id,
+        invocations.c.finished_at < invocation.finished_at,
+        invocations.c.dbt_version.is_not(None),
+        ~invocations.c.pull_request,
+    )
+    version: str | None = db.scalar(query.order_by(invocations.c.finished_at.desc()).limit(1))
+    return version

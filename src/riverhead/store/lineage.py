@@ -1,0 +1,102 @@
+"""A scope's nodes as lineage reads them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from typing import Any
+
+from msgspec.structs import replace
+from sqlalchemy import Connection, select
+
+from riverhead.domain.definitions import TEST_TYPES, Column, NodeState, ProjectNode
+from riverhead.domain.findings import CheckKind
+from riverhead.domain.incidents import DataTest
+from riverhead.lineage.graph import Graph
+from riverhead.store.definitions import load_compiled
+from riverhead.store.rows import batches, fetch
+from riverhead.store.schema import catalog_tables, checks, definition_columns, definitions, nodes
+
+_DEFINED = nodes.outerjoin(definitions, nodes.c.definition_id == definitions.c.id)
+_IN_PROJECT = nodes.c.state.in_([NodeState.LIVE, NodeState.UNLISTED])
+_DESCRIBED = ("database", "schema", "table_name", "materialization", "language", "source_name")
+
+
+class ProjectIndex:
+    """Loads the graph at once, without tests or SQL, and the rest for the nodes that are asked about."""
+
+    def __init__(self, db: Connection, scope_id: int) -> None:
+        self._db, self._scope_id = db, scope_id
+        self._rows: dict[str, Any] = {}
+        self.nodes: dict[str, ProjectNode] = {}
+        self._load(nodes.c.type.not_in(TEST_TYPES))
+        self.graph = Graph({unique_id: node.parents for unique_id, node in self.nodes.items()})
+        self.new_ids = {
+            old: row.unique_id for row in self._rows.values() for old in row.former_ids if old not in self.nodes
+        }
+
+    def owners(self, unique_id: str) -> tuple[str, ...]:
+        return (self._rows[unique_id].owners or ()) if unique_id in self._rows else ()
+
+    def url(self, unique_id: str) -> str | None:
+        url: str | None = self._rows[unique_id].url
+        return url
+
+    def add_tests(self, node_keys: Iterable[int]) -> None:
+        for batch in batches(node_keys):
+            self._load(nodes.c.id.in_(batch) & nodes.c.type.in_(TEST_TYPES))
+
+    def add_sql(self, unique_ids: Iterable[str]) -> None:
+        rows = [self._rows[unique_id] for unique_id in unique_ids if unique_id in self._rows]
+        compiled = load_compiled(self._db, (row.compiled_id for row in rows if row.compiled_id))
+        declared = defaultdict(list)
+        for batch in batches(row.definition_id for row in rows if row.definition_id):
+            query = select(*definition_columns.c["definition_id", "name"]).order_by(definition_columns.c.id)
+            for key, name in fetch(self._db, query.where(definition_columns.c.definition_id.in_(batch))):
+                declared[key].append(name)
+        catalog: dict[str, tuple[Column, ...]] = {}
+        for ids in batches(row.unique_id for row in rows if row.type not in TEST_TYPES):
+            query = select(*catalog_tables.c["unique_id", "columns"]).filter_by(scope_id=self._scope_id)
+            catalog.update(fetch(self._db, query.where(catalog_tables.c.unique_id.in_(ids))))
+        for row in rows:
+            self.nodes[row.unique_id] = replace(
+                self.nodes[row.unique_id],
+                sql=compiled.get(row.compiled_id),
+                catalog_columns=tuple(column.name for column in catalog.get(row.unique_id, ())),
+                declared_columns=tuple(declared[row.definition_id]),
+            )
+
+    def data_tests(self, of_nodes: Collection[str]) -> list[DataTest]:
+        """The tests that have run on these nodes."""
+        columns = definitions.c["subject", "parents", "generic_name", "column_name", "arguments", "config"]
+        query = select(nodes.c.unique_id, *columns, checks.c.passed_at, checks.c.decided_at).select_from(
+            _DEFINED.join(checks)
+        )
+        query = query.where(
+            nodes.c.scope_id == self._scope_id, nodes.c.type == "test", definitions.c.id.is_not(None), _IN_PROJECT
+        )
+        wanted = {self._rows[unique_id].resource_id for unique_id in of_nodes if unique_id in self._rows}
+        return [
+            DataTest(*row[:-1]) if row.passed_at == row.decided_at else DataTest(*row[:-2])
+            for batch in batches(filter(None, wanted))
+            for row in fetch(self._db, query.where(checks.c.resource_id.in_(batch)))
+        ]
+
+    def build_times(self) -> dict[str, datetime]:
+        """When each node last built."""
+        query = select(nodes.c.unique_id, checks.c.passed_at).join_from(checks, nodes)
+        query = query.where(checks.c.scope_id == self._scope_id, checks.c.kind == CheckKind.RUN)
+        return dict(fetch(self._db, query.where(checks.c.passed_at.is_not(None))))
+
+    def _load(self, condition: Any) -> None:
+        query = select(
+            *nodes.c[
+                "unique_id", "type", "name", "macros", "former_ids", "resource_id", "definition_id", "compiled_id"
+            ],
+            *definitions.c["parents", "owners", "url", *_DESCRIBED],
+        ).select_from(_DEFINED)
+        for row in fetch(self._db, query.where(nodes.c.scope_id == self._scope_id, _IN_PROJECT, condition)):
+            self._rows[row.unique_id] = row
+            described = dict(zip(_DESCRIBED, row[-len(_DESCRIBED) :], strict=True))
+            self.nodes[row.unique_id] = ProjectNode(
+                row.unique_id, row.type, row.name, row.parents or (), macros=row.macros, **described
+            )

@@ -1,0 +1,114 @@
+"""Findings as grouping reads them."""
+
+from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+from msgspec.structs import replace
+from sqlalchemy import Connection, func, select
+
+from riverhead.domain.definitions import ProjectNode
+from riverhead.domain.findings import CheckKind
+from riverhead.domain.incidents import Symptom
+from riverhead.domain.runs import Outcome
+from riverhead.store.rows import batches, fetch, update_rows
+from riverhead.store.schema import checks, findings, incidents, invocations, nodes, resources, results
+
+_LONGEST_AGE = timedelta(days=36_500)
+
+
+def load_symptoms(db: Connection, scope_id: int, new_ids: Mapping[str, str]) -> list[Symptom]:
+    """The active findings, and those that have ended in an incident that has not.
+
+    One that needs diagnosing has no suspects. `new_ids` follows renames since a finding was diagnosed.
+    """
+    jobs = resources.alias("jobs")
+    query = select(
+        findings,
+        *checks.c["kind", "node_id"],
+        func.coalesce(nodes.c.unique_id, resources.c.public_id).label("check"),
+        func.coalesce(nodes.c.name, resources.c.name).label("name"),
+        resources.c.public_id.label("resource"),
+        jobs.c.public_id.label("job"),
+        *results.c["at", "message"],
+    ).select_from(
+        findings.join(checks)
+        .join(resources, checks.c.resource_id == resources.c.id)
+        .join(results, findings.c.last_result_id == results.c.id)
+        .join(invocations, results.c.invocation_key == invocations.c.id)
+        .join(jobs, invocations.c.job_resource_id == jobs.c.id)
+        .outerjoin(nodes, checks.c.node_id == nodes.c.id)
+    )
+    active_incidents = select(incidents.c.id).where(incidents.c.scope_id == scope_id, incidents.c.resolved_at.is_(None))
+    rows = fetch(db, query.where(findings.c.scope_id == scope_id, findings.c.ended_at.is_(None)))
+    rows += fetch(db, query.where(findings.c.incident_id.in_(active_incidents), findings.c.ended_at.is_not(None)))
+    return [_symptom(row, new_ids) for row in sorted(rows, key=lambda row: row.id)]
+
+
+def with_onsets(db: Connection, symptoms: Collection[Symptom], project: Mapping[str, ProjectNode]) -> list[Symptom]:
+    """Work out when each check's data was last known to be good, which may be well before it last passed."""
+    run = checks.alias("run")
+    builds = results.alias("builds")
+    last_build = (
+        select(func.max(builds.c.at))
+        .select_from(nodes.join(run, run.c.node_id == nodes.c.id).join(builds, builds.c.check_id == run.c.id))
+        .where(run.c.resource_id == checks.c.resource_id, run.c.kind == CheckKind.RUN)
+        .where(builds.c.outcome == Outcome.PASS, builds.c.at <= findings.c.passed_at)
+        .correlate(findings, checks)
+        .scalar_subquery()
+    )
+    query = select(findings.c.id, findings.c.passed_at, last_build.label("built_at"), *results.c["at", "age_seconds"])
+    query = query.select_from(findings.join(checks).join(results, findings.c.first_result_id == results.c.id))
+    facts = {
+        row.id: row for ids in batches(s.id for s in symptoms) for row in fetch(db, query.where(findings.c.id.in_(ids)))
+    }
+
+    def good_at(symptom: Symptom) -> datetime | None:
+        row = facts[symptom.id]
+        passed_at: datetime | None = row.passed_at
+        if symptom.kind == CheckKind.TEST and symptom.resource in project and project[symptom.resource].holds_rows:
+            built_at: datetime | None = row.built_at
+            return built_at or passed_at
+        if passed_at and row.age_seconds:  # a source stops loading long before its check notices
+            loaded_at: datetime = row.at - timedelta(seconds=min(abs(row.age_seconds), _LONGEST_AGE.total_seconds()))
+            return min(passed_at, loaded_at)
+        return passed_at
+
+    return [replace(symptom, good_at=good_at(symptom)) for symptom in symptoms]
+
+
+def save_diagnoses(db: Connection, symptoms: Iterable[Symptom]) -> None:
+    fields = ("id", "good_at", "apart_since", "suspects")
+    rows = (
+        {name: getattr(s, name) for name in fields} | {"worsened_at": s.bad_at, "diagnosed": True} for s in symptoms
+    )
+    update_rows(db, findings, rows)
+
+
+def move_findings(db: Connection, incident_of: Mapping[int, int]) -> None:
+    update_rows(db, findings, ({"id": key, "incident_id": incident} for key, incident in incident_of.items()))
+
+
+def _symptom(row: Any, new_ids: Mapping[str, str]) -> Symptom:
+    suspects = (row.suspects or ()) if row.diagnosed or row.ended_at else ()
+    return Symptom(
+        id=row.id,
+        check=row.check,
+        kind=row.kind,
+        name=row.name,
+        resource=row.resource,
+        job=row.job,
+        outcome=Outcome(row.outcome),
+        good_at=row.good_at,
+        bad_at=row.worsened_at or row.started_at,
+        last_bad_at=row.at,
+        previous_bad_at=row.previous_bad_at,
+        apart_since=row.apart_since,
+        message=row.message,
+        suspects=tuple(replace(s, node=new_ids[s.node]) if s.node in new_ids else s for s in suspects),
+        node_key=row.node_id,
+        incident_id=row.incident_id,
+        pinned=row.pinned,
+        ended_at=row.ended_at,
+        ending=row.ending,
+    )
