@@ -79,8 +79,8 @@ def _counts(db: Connection, scope: Scope) -> list[CheckCounts]:
     outcomes: dict[str, Counter[str]] = defaultdict(Counter)
     times = defaultdict(list)
     for row in overview.count_checks(db, scope.id):
-        if row.state:
-            outcomes[row.type][row.state] += row.checks
+        if row.standing:
+            outcomes[row.type][row.standing] += row.checks
             times[row.type].append(row.oldest)
     return [CheckCounts(name, dict(sorted(outcomes[name].items())), min(times[name])) for name in sorted(outcomes)]
 

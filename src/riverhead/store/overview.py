@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, case, func, select
+from sqlalchemy import Connection, Row, case, func, literal_column, select
 
 from riverhead.domain.definitions import NodeState
 from riverhead.domain.runs import Outcome
@@ -39,7 +39,7 @@ def count_checks(db: Connection, scope_id: int) -> Sequence[Row[Any]]:
         .select_from(checks.join(nodes).outerjoin(findings, active))
         .where(checks.c.scope_id == scope_id, _IN_PROJECT)
     )
-    return db.execute(query.group_by(nodes.c.type, outcome)).all()
+    return db.execute(query.group_by(nodes.c.type, literal_column(outcome.name))).all()
 
 
 def describe_findings(db: Connection, incident_ids: Iterable[int]) -> list[Any]:
