@@ -73,3 +73,7 @@ snowflake flatten:
   adapter: snowflake
   sql: select f.value:name::string as name from {a} as a, lateral flatten(input => a.x) f
   value: {name: a.x}
+clickhouse final:
+  adapter: clickhouse
+  sql: select t.x from {a} as t final
+  value: {x: a.x}

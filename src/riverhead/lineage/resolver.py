@@ -196,6 +196,7 @@ class Resolver:
         rows.logic.add(("outer join" if side else "inner join", shape))
 
     def _add_source(self, item: Any, scope: _Scope) -> Relation:
+        item = item.this if isinstance(item, exp.Final) else item
         relation = _with_column_aliases(self._from_item(item, scope), item)
         alias = (item.alias or (item.name if isinstance(item, exp.Table) else "")).lower()
         if pivots := item.args.get("pivots"):

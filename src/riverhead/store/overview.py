@@ -26,7 +26,7 @@ def count_checks(db: Connection, scope_id: int) -> Sequence[Row[Any]]:
     """Checks by type of node and state. One with a finding is failing, whatever its latest result was."""
     by_hand = checks.c.latest_outcome.in_([outcome for outcome in Outcome if outcome.is_bad])
     outcome = func.coalesce(findings.c.outcome, case((by_hand, "resolved"), else_=checks.c.latest_outcome)).label(
-        "state"
+        "standing"
     )
     active = (findings.c.scope_id == scope_id) & (findings.c.check_id == checks.c.id) & findings.c.ended_at.is_(None)
     query = (
