@@ -87,6 +87,17 @@ def test_a_symptom_that_outlives_a_reverted_edit_becomes_its_own_incident(riverh
     assert [(i.id, i.root) for i in riverhead.incidents()] == [(2, "model.library.history")]
 
 
+def test_a_failure_that_a_fix_unmasks_is_a_new_incident(riverhead, project):
+    riverhead.ingest(project.run({ROOT: "fail", "history": "skipped", LEFT: "skipped"}))
+    riverhead.ingest(project.run({ROOT: "pass"}), project.build(failing(LEFT)))
+    assert [(i.id, i.root) for i in riverhead.incidents()] == [(2, "model.library.history")]
+
+
+def test_a_failed_build_that_was_mended_explains_nothing_later(riverhead, project):
+    riverhead.ingest(project.run({"books": error("oops")}), project.build(failing("not_null_history_genre")))
+    assert [(i.id, i.root) for i in riverhead.incidents()] == [(2, "model.library.history")]
+
+
 def test_an_error_that_hid_a_failure_gives_way_to_it(riverhead, project):
     riverhead.ingest(project.run(dict.fromkeys([LEFT, OTHER], error("connection refused"))))
     riverhead.ingest(project.build(failing(OTHER)))

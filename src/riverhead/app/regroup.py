@@ -1,11 +1,11 @@
 """Bring a scope's incidents in line with its findings, inside the caller's transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from riverhead.domain.incidents import MACHINE, Event, Incident, Symptom
+from riverhead.domain.incidents import MACHINE, Event, Symptom
 from riverhead.domain.scopes import Scope
 from riverhead.domain.wording import some_of
 from riverhead.incidents.grouping import group_symptoms
@@ -29,14 +29,15 @@ def regroup(db: Connection, scope: Scope, began_at: datetime, now: datetime) -> 
     active = incidents.active_incidents(db, scope.id)
     edited = last_edits(db, scope.id, min((incident.opened_at for incident in active), default=now))
 
-    outlived = _outlived_their_cause(db, project, symptoms, active, edited, began_at, now)
-    symptoms = [outlived.get(symptom.id, symptom) for symptom in symptoms]
-    if asked := [symptom for symptom in symptoms if symptom.active and not symptom.suspects]:
-        from riverhead.app.diagnose import diagnose  # loads the SQL parser
-
+    if new := [symptom for symptom in symptoms if symptom.active and not symptom.suspects]:
         young = [s for s in symptoms if s.active and s.suspects and s.bad_at > now - _STILL_ARRIVING]
-        diagnosed = diagnose(db, scope, project, [*asked, *young[-_MOST_REVISITED:]], symptoms)
-        symptoms = [diagnosed.get(symptom.id, symptom) for symptom in symptoms]
+        symptoms = _diagnosed(db, scope, project, [*new, *young[-_MOST_REVISITED:]], symptoms)
+    if outlived := _outlived_their_cause(project, symptoms, edited, began_at):
+        for incident_id in sorted({symptom.incident_id for symptom in outlived if symptom.incident_id}):
+            names = some_of([symptom.name for symptom in outlived if symptom.incident_id == incident_id])
+            event = Event(now, MACHINE, "split", f"Still failing on rebuilt data, so not this incident's: {names}.")
+            incidents.add_events(db, [(incident_id, event)])
+        symptoms = _diagnosed(db, scope, project, [replace(s, incident_id=None) for s in outlived], symptoms)
 
     plan = Planner(scope.id, project.nodes, project.graph, edited, now).plan(symptoms, active)
     real_id = incidents.save_incidents(db, scope.id, plan.incidents)
@@ -44,42 +45,31 @@ def regroup(db: Connection, scope: Scope, began_at: datetime, now: datetime) -> 
     incidents.add_events(db, ((real_id.get(key, key), event) for key, event in plan.events))
 
 
+def _diagnosed(
+    db: Connection, scope: Scope, project: ProjectIndex, asked: Sequence[Symptom], symptoms: Sequence[Symptom]
+) -> list[Symptom]:
+    from riverhead.app.diagnose import diagnose  # loads the SQL parser
+
+    found = diagnose(db, scope, project, asked, symptoms)
+    return [found.get(symptom.id, symptom) for symptom in symptoms]
+
+
 def _outlived_their_cause(
-    db: Connection,
-    project: ProjectIndex,
-    symptoms: Sequence[Symptom],
-    active: Sequence[Incident],
-    edited: dict[str, datetime],
-    began_at: datetime,
-    now: datetime,
-) -> dict[int, Symptom]:
-    """The findings that have just failed again on data rebuilt from a mended root, cut loose to be diagnosed anew."""
-    partly_ended = {symptom.incident_id for symptom in symptoms if not symptom.active}
+    project: ProjectIndex, symptoms: Sequence[Symptom], edited: Mapping[str, datetime], began_at: datetime
+) -> list[Symptom]:
+    """The findings that have just failed on data rebuilt from a mended root, each marked as apart from it."""
+    if all(symptom.active for symptom in symptoms):
+        return []
+    fixed = [(group, fix) for group in group_symptoms(symptoms) if (fix := find_fix(group, edited))]
     again = [
-        s for s in symptoms if s.active and not s.pinned and s.last_bad_at >= began_at and s.incident_id in partly_ended
+        (s, g, fix) for g, fix in fixed for s in g.members if s.active and not s.pinned and s.last_bad_at >= began_at
     ]
     if not again:
-        return {}
-    project.add_tests(symptom.node_key for symptom in again if symptom.node_key)
-    built_at, outlived = project.build_times(), dict[int, Symptom]()
-    for incident in (incident for incident in active if incident.id in partly_ended):
-        groups = group_symptoms(s for s in symptoms if s.incident_id == incident.id)
-        fix = next((find_fix(group, edited) for group in groups if group.cause.node == incident.root), None)
-        loose = [
-            replace(
-                s,
-                suspects=(),
-                incident_id=None,
-                apart_since=max(fix.last_bad_at, s.previous_bad_at or s.bad_at),
-                bad_at=s.last_bad_at,
-            )
-            for s in again
-            if fix
-            and s.incident_id == incident.id
-            and fails_on_rebuilt_data(s, incident.root, fix, project.nodes, project.graph, built_at)
-        ]
-        if loose:
-            text = f"Still failing on rebuilt data, so not this incident's: {some_of([s.name for s in loose])}."
-            incidents.add_events(db, [(incident.id, Event(now, MACHINE, "split", text))])
-            outlived |= {symptom.id: symptom for symptom in loose}
-    return outlived
+        return []
+    project.add_tests(symptom.node_key for symptom, _, _ in again if symptom.node_key)
+    built_at = project.build_times()
+    return [
+        replace(s, apart_since=max(fix.last_bad_at, s.previous_bad_at or fix.last_bad_at), bad_at=s.last_bad_at)
+        for s, group, fix in again
+        if fails_on_rebuilt_data(s, group.cause.node, fix, project.nodes, project.graph, built_at)
+    ]

@@ -51,15 +51,15 @@ def _link(suspect: Suspect) -> float:
 
 def _resolved_suspects(symptoms: Sequence[Symptom]) -> Iterator[dict[Key, Suspect]]:
     """Replace the suspects that stand for others."""
-    standing_for: dict[tuple[str, Aspect], list[Suspect]] = defaultdict(list)
+    standing_for: dict[tuple[str, Aspect], list[tuple[Symptom, Suspect]]] = defaultdict(list)
     for symptom in symptoms:
         for suspect in symptom.suspects:
             if suspect.aspect in (Aspect.FAILED_BUILD, Aspect.ANYTHING):
                 continue
             if symptom.kind == CheckKind.RUN:
-                standing_for[symptom.resource, Aspect.FAILED_BUILD].append(suspect)
+                standing_for[symptom.resource, Aspect.FAILED_BUILD].append((symptom, suspect))
             if suspect.node == symptom.resource and suspect.aspect is not Aspect.CHECK and suspect.link <= costs.LIKELY:
-                standing_for[symptom.resource, Aspect.ANYTHING].append(suspect)
+                standing_for[symptom.resource, Aspect.ANYTHING].append((symptom, suspect))
 
     for symptom in symptoms:
         resolved: dict[Key, Suspect] = {}
@@ -68,7 +68,8 @@ def _resolved_suspects(symptoms: Sequence[Symptom]) -> Iterator[dict[Key, Suspec
             if suspect.aspect in (Aspect.FAILED_BUILD, Aspect.ANYTHING):
                 meant = [
                     replace(s, link=max(s.link, suspect.link), distance=s.distance + suspect.distance, via=suspect.via)
-                    for s in standing_for.get((suspect.node, suspect.aspect), ())
+                    for other, s in standing_for.get((suspect.node, suspect.aspect), ())
+                    if suspect.aspect is Aspect.ANYTHING or other.ended_at is None or other.ended_at > symptom.bad_at
                 ]
             for candidate in meant:
                 if candidate.key not in resolved or _link(candidate) < _link(resolved[candidate.key]):

@@ -72,6 +72,10 @@ def _leads_of_query(test: DataTest, column: str, evidence: Evidence) -> Iterator
         if not column:
             yield from (start.on((table, ""), Kind.UNKNOWN, POSSIBLE, NOT_TRACED) for table in test.parents)
         return
+    counted = {ref for value in relation.rows.filters for ref in value.inputs}
+    if relation.rows.group_keys and len(relation.rows.tables) == 1 and {name for _, name in counted} == {ROWS}:
+        # `group by ... having count(*) > 1` is a test of uniqueness, whatever it is called.
+        yield from (start.on((table, ""), Kind.DUPLICATE) for table in relation.rows.tables)
     for value in relation.rows.filters or relation.columns.values():
         yield from value_leads(start, value)
         # A comparison with a null finds no rows, so only a test that looks for nulls fails on one.
