@@ -38,6 +38,10 @@ def grouped(riverhead):
     return sorted(found)
 
 
+def found(riverhead, query):
+    return sorted(resource.id for resource in riverhead.search(query))
+
+
 def contents(location):
     """Every row of every table."""
     with closing(Store(location)) as store, store.reading() as db:

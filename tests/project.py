@@ -169,6 +169,27 @@ def shop(**options):
     return project.test("unique", "orders", "id").test("not_null", "revenue", "n")
 
 
+def with_catalog(folder, project, **columns):
+    """Add a catalog.json that reports these nodes' columns in upper case, as Snowflake does."""
+    metadata = json.loads((folder / "manifest.json").read_text())["metadata"]
+    tables = {}
+    for name, names in columns.items():
+        node = project.nodes[name]
+        table = node.get("identifier") or node["alias"]
+        tables[node["unique_id"]] = {
+            "metadata": {
+                "database": "DB",
+                "schema": node["schema"].upper(),
+                "name": table.upper(),
+                "type": "BASE TABLE",
+            },
+            "columns": {c.upper(): {"type": "NUMBER", "index": index} for index, c in enumerate(names)},
+        }
+    metadata["dbt_schema_version"] = "https://schemas.getdbt.com/dbt/catalog/v1.json"
+    (folder / "catalog.json").write_text(json.dumps({"metadata": metadata, "nodes": tables}))
+    return folder
+
+
 def edit(file, change):
     document = json.loads(file.read_text())
     change(document)

@@ -19,7 +19,7 @@ def test_help_loads_nothing_heavy():
     )
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
     assert "typer" in loaded and "ingest" in done.stdout
-    assert not loaded & {"sqlalchemy", "sqlite3", "alembic", "psycopg", "duckdb", "sqlglot", "fastapi", "dbt"}
+    assert not loaded & {"sqlalchemy", "sqlite3", "alembic", "psycopg", "duckdb", "sqlglot", "lark", "fastapi", "dbt"}
 
 
 def test_status_exit_codes(local):

@@ -17,7 +17,7 @@ def project(riverhead):
 
 
 def ids(riverhead):
-    return sorted(incident.id for incident in riverhead.incidents())
+    return sorted(int(incident.id) for incident in riverhead.incidents())
 
 
 def events(riverhead, incident_id):
@@ -33,7 +33,7 @@ def test_repeats_are_one_incident_and_a_later_failure_is_another(riverhead, proj
     riverhead.ingest(*(project.run({LEFT: status}) for status in ("fail", "fail", "skipped", "fail")))
     assert events(riverhead, 1) == ["opened"]
     riverhead.ingest(project.run({LEFT: "pass"}), project.run({LEFT: "fail"}))
-    assert [(i.id, i.status, i.resolution) for i in riverhead.incidents(include_resolved=True)] == [
+    assert [(int(i.id), i.status, i.resolution) for i in riverhead.incidents(include_resolved=True)] == [
         (2, "open", None),
         (1, "resolved", "recovered"),
     ]
@@ -43,7 +43,7 @@ def test_the_incident_moves_to_a_cause_that_shows_later(riverhead, project):
     roots = []
     for name in (LEFT, RIGHT, ROOT):
         riverhead.ingest(project.run({name: "fail"}))
-        roots.append([(incident.id, incident.root.split(".")[-1]) for incident in riverhead.incidents()])
+        roots.append([(int(incident.id), incident.root.split(".")[-1]) for incident in riverhead.incidents()])
     assert roots == [[(1, "history")], [(1, "loans")], [(1, "raw_loans")]]
 
 
@@ -54,8 +54,8 @@ def test_of_two_incidents_that_prove_to_be_one_the_older_survives(riverhead, pro
     project.model("books", "select id as book, genre from {raw_books} join {raw_members} using (town)")
     # The run that built the edit is loaded late, and the next failure brings the evidence together.
     riverhead.ingest(project.run({"books": "success"}, hour=1.5), project.run({OTHER: "fail"}, hour=3.5))
-    assert [(i.id, i.assignee, len(i.findings)) for i in riverhead.incidents()] == [(1, "someone@example.com", 3)]
-    assert riverhead.incident(2).merged_into == 1
+    assert [(int(i.id), i.assignee, len(i.findings)) for i in riverhead.incidents()] == [(1, "someone@example.com", 3)]
+    assert riverhead.incident(2).merged_into == "1"
 
 
 def test_a_fixed_cause_waits_for_its_symptoms_and_they_need_no_closing(riverhead, project):
@@ -69,12 +69,12 @@ def test_a_fixed_cause_waits_for_its_symptoms_and_they_need_no_closing(riverhead
 
 def test_a_cause_that_comes_back_rejoins_its_incident(riverhead, project):
     riverhead.ingest(project.build(failing(ROOT, LEFT)), project.run({ROOT: "pass"}), project.run({ROOT: "fail"}))
-    assert [(incident.id, incident.waiting_for) for incident in riverhead.incidents()] == [(1, None)]
+    assert [(int(incident.id), incident.waiting_for) for incident in riverhead.incidents()] == [(1, None)]
 
 
 def test_a_symptom_that_fails_on_rebuilt_data_becomes_its_own_incident(riverhead, project):
     riverhead.ingest(project.build(failing(ROOT, LEFT, RIGHT)), project.build(failing(LEFT)))
-    assert [(i.id, i.root) for i in riverhead.incidents()] == [(2, "model.library.history")]
+    assert [(int(i.id), i.root) for i in riverhead.incidents()] == [(2, "model.library.history")]
     assert riverhead.incident(1).resolution == "recovered"
     riverhead.ingest(project.build(failing(LEFT)))
     assert ids(riverhead) == [2]
@@ -84,18 +84,18 @@ def test_a_symptom_that_outlives_a_reverted_edit_becomes_its_own_incident(riverh
     state = ["not_null_history_state", "not_null_overdue_state"]
     riverhead.ingest(project.model("loans", LOANS.replace("state from", "null as state from")).build(failing(*state)))
     riverhead.ingest(project.model("loans", LOANS).build(failing(state[0])))
-    assert [(i.id, i.root) for i in riverhead.incidents()] == [(2, "model.library.history")]
+    assert [(int(i.id), i.root) for i in riverhead.incidents()] == [(2, "model.library.history")]
 
 
 def test_a_failure_that_a_fix_unmasks_is_a_new_incident(riverhead, project):
     riverhead.ingest(project.run({ROOT: "fail", "history": "skipped", LEFT: "skipped"}))
     riverhead.ingest(project.run({ROOT: "pass"}), project.build(failing(LEFT)))
-    assert [(i.id, i.root) for i in riverhead.incidents()] == [(2, "model.library.history")]
+    assert [(int(i.id), i.root) for i in riverhead.incidents()] == [(2, "model.library.history")]
 
 
 def test_a_failed_build_that_was_mended_explains_nothing_later(riverhead, project):
     riverhead.ingest(project.run({"books": error("oops")}), project.build(failing("not_null_history_genre")))
-    assert [(i.id, i.root) for i in riverhead.incidents()] == [(2, "model.library.history")]
+    assert [(int(i.id), i.root) for i in riverhead.incidents()] == [(2, "model.library.history")]
 
 
 def test_an_error_that_hid_a_failure_gives_way_to_it(riverhead, project):
@@ -116,7 +116,7 @@ def test_a_renamed_model_keeps_its_incident(riverhead, project):
     for name in ("history", "overdue"):
         project.nodes[name]["depends_on"]["nodes"][0] = project.id("stg_loans")
     riverhead.ingest(project.build(failing(LEFT, RIGHT)))
-    assert [(i.id, i.root, i.title) for i in riverhead.incidents()] == [
+    assert [(int(i.id), i.root, i.title) for i in riverhead.incidents()] == [
         (1, "model.library.stg_loans", "Nulls in stg_loans.member")
     ]
     assert events(riverhead, 1) == ["opened"]

@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from riverhead.app.context import Context
+from riverhead.domain.errors import RiverheadError
 
 if TYPE_CHECKING:
+    from riverhead.app.import_incidents import ImportReport
     from riverhead.app.incident_detail import IncidentDetail
     from riverhead.app.incident_list import IncidentView
     from riverhead.app.ingest import IngestReport
+    from riverhead.app.search import ResourceView
     from riverhead.app.status import Status
 
 
@@ -56,11 +59,27 @@ class Riverhead:
 
         return list_incidents(self._context, everything=include_resolved)
 
-    def incident(self, incident_id: int) -> "IncidentDetail":
+    def incident(self, incident_id: str | int) -> "IncidentDetail":
         """One incident, with what changed, what is affected, and its timeline."""
         from riverhead.app.incident_detail import show_incidents
 
-        return show_incidents(self._context, [incident_id])[0]
+        if not str(incident_id).isdecimal():
+            raise RiverheadError(f"an incident's id is a number, not '{incident_id}'")
+        return show_incidents(self._context, [int(incident_id)])[0]
+
+    def search(self, query: str, *, limit: int | None = None, timeout: float = 30) -> "list[ResourceView]":
+        """The resources that an EQL query selects, each with its active incidents."""
+        from riverhead.app.search import search
+
+        return search(self._context, query, limit=limit, timeout=timeout)
+
+    def import_incidents(
+        self, path: str | os.PathLike[str], *, source: str = "elementary", include_all: bool = False
+    ) -> "ImportReport":
+        """Make a file's incidents the whole active set of another tool."""
+        from riverhead.app.import_incidents import import_incidents
+
+        return import_incidents(self._context, Path(path), source, everything=include_all)
 
     def sql(self, query: str, *, timeout: float = 60) -> list[dict[str, Any]]:
         """Run one read-only query on the store."""

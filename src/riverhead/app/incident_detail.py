@@ -103,7 +103,7 @@ def _detail(db: Connection, scope: Scope, incident: Incident) -> IncidentDetail:
 
 def _changes(db: Connection, scope: Scope, view: IncidentView, project: ProjectIndex) -> Iterator[ChangeView]:
     """What changed upstream of the findings between their last pass and their failure, the root's first."""
-    onset = overview.onset_of(db, view.id)
+    onset = overview.onset_of(db, int(view.id))
     if onset.bad_at is None:
         return
     checks = {finding.check for finding in view.findings}

@@ -34,7 +34,7 @@ class FindingView(Struct, frozen=True):
 
 
 class IncidentView(Struct, frozen=True):
-    id: int
+    id: str
     project: str
     environment: str
     status: str
@@ -48,7 +48,7 @@ class IncidentView(Struct, frozen=True):
     updated_at: datetime
     resolved_at: datetime | None
     resolution: str | None
-    merged_into: int | None
+    merged_into: str | None
     assignee: str | None
     ticket_id: str | None
     ticket_url: str | None
@@ -64,8 +64,8 @@ def list_incidents(context: Context, *, everything: bool) -> list[IncidentView]:
 def worst_first(views: list[IncidentView]) -> list[IncidentView]:
     def order(view: IncidentView) -> tuple[float, ...]:
         if view.resolved_at:
-            return 1, -view.resolved_at.timestamp(), view.id
-        return 0, -Severity(view.severity).rank, -len(view.findings), view.id
+            return 1, -view.resolved_at.timestamp(), int(view.id)
+        return 0, -Severity(view.severity).rank, -len(view.findings), int(view.id)
 
     return sorted(views, key=order)
 
@@ -74,10 +74,12 @@ def views_of(db: Connection, scope: Scope, chosen: Sequence[Incident]) -> list[I
     findings = defaultdict(list)
     for row in overview.describe_findings(db, [incident.id for incident in chosen]):
         findings[row.incident_id].append(_finding(row))
-    own = {"project", "environment", "waiting_for", "findings"}
+    own = {"id", "merged_into", "project", "environment", "waiting_for", "findings"}
     return [
         IncidentView(
             **{name: getattr(incident, name) for name in IncidentView.__struct_fields__ if name not in own},
+            id=str(incident.id),
+            merged_into=str(incident.merged_into) if incident.merged_into else None,
             project=scope.project,
             environment=scope.environment,
             waiting_for=sum(f.active for f in findings[incident.id])

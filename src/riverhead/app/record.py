@@ -14,9 +14,11 @@ from riverhead.domain.runs import Invocation, Recording
 from riverhead.domain.scopes import Scope
 from riverhead.incidents.findings import is_decisive, is_late
 from riverhead.store import checks, invocations, project, scopes, settings
+from riverhead.store.attachments import attach_own_incidents
 from riverhead.store.changes import log_changes
 from riverhead.store.database import Connection, Store
 from riverhead.store.nodes import NodeTable
+from riverhead.store.resources import sync_resources
 
 _CLOCK_SKEW = timedelta(days=1)
 
@@ -78,8 +80,7 @@ class _Recorder:
     def record(self) -> Recorded:
         recording = self._recording
         manifest = self._record_manifest()
-        if not recording.pull_request:
-            project.save_catalog(self._db, self._scope.id, recording.catalog)
+        reported = not recording.pull_request and project.save_catalog(self._db, self._scope.id, recording.catalog)
         recorded = Recorded(
             self._scope.project,
             self._scope.environment,
@@ -88,6 +89,11 @@ class _Recorder:
             catalog_tables=len(recording.catalog),
             invocations=[self._record_invocation(invocation) for invocation in recording.invocations],
         )
+        if reported or self._nodes.redefined:
+            at = recording.manifest.generated_at if recording.manifest else recording.span[1]
+            sync_resources(self._db, self._scope.id, self._nodes, at, self._scope.manifest_at)
+            if not self._findings_moved:
+                attach_own_incidents(self._db, self._scope.id)
         if self._findings_moved:
             [scope] = scopes.list_scopes(self._db, self._scope.project, self._scope.environment)
             regroup(self._db, scope, *recording.span)

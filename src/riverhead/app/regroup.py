@@ -12,6 +12,7 @@ from riverhead.incidents.grouping import group_symptoms
 from riverhead.incidents.planning import Planner
 from riverhead.incidents.recovery import fails_on_rebuilt_data, find_fix
 from riverhead.store import incidents
+from riverhead.store.attachments import attach_own_incidents
 from riverhead.store.changes import last_edits
 from riverhead.store.database import Connection
 from riverhead.store.lineage import ProjectIndex
@@ -43,6 +44,7 @@ def regroup(db: Connection, scope: Scope, began_at: datetime, now: datetime) -> 
     real_id = incidents.save_incidents(db, scope.id, plan.incidents)
     move_findings(db, {finding: real_id.get(key, key) for finding, key in plan.moves.items()})
     incidents.add_events(db, ((real_id.get(key, key), event) for key, event in plan.events))
+    attach_own_incidents(db, scope.id)
 
 
 def _diagnosed(

@@ -6,11 +6,10 @@ from typing import Any
 
 from riverhead.app.context import Context
 from riverhead.app.reading import open_scopes
-from riverhead.artifacts.values import storable
 from riverhead.domain.errors import RiverheadError
+from riverhead.domain.text import storable
+from riverhead.store.deadline import check_timeout
 from riverhead.store.user_sql import run_query
-
-_LONGEST_TIMEOUT_SECONDS = 86_400
 
 
 @dataclass(frozen=True)
@@ -29,8 +28,7 @@ def sql(context: Context, query: str, timeout: float) -> Answer:
         raise RiverheadError("the query is empty; try: select * from dbt_run_results")
     if storable(query) != query:
         raise RiverheadError("the query is not valid text")
-    if not 0 < timeout <= _LONGEST_TIMEOUT_SECONDS:
-        raise RiverheadError(f"the timeout must be above 0 and at most {_LONGEST_TIMEOUT_SECONDS} seconds")
+    check_timeout(timeout)
     with open_scopes(context) as (store, scopes):
         only = scopes if any(context.names()) else None
         return Answer(*run_query(store, query, timeout, only))

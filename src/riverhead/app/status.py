@@ -43,7 +43,7 @@ class Failure(Struct, frozen=True):
     message: str
     failed_batches: tuple[Window, ...]
     skipped: list[str]
-    incident: int
+    incident: str
 
 
 class ScopeStatus(Struct, frozen=True):

@@ -14,17 +14,19 @@ from riverhead.app.incident_list import IncidentView, views_of
 from riverhead.app.names import find_resource
 from riverhead.app.reading import open_scopes
 from riverhead.app.regroup import regroup
-from riverhead.artifacts.values import storable
 from riverhead.domain.errors import RiverheadError
 from riverhead.domain.incidents import Event, Incident, IncidentStatus, Resolution, Severity
 from riverhead.domain.scopes import Scope
+from riverhead.domain.text import storable
 from riverhead.domain.wording import some_of
 from riverhead.incidents.explaining import label_of
 from riverhead.incidents.planning import inheriting, merged_away
 from riverhead.store import incidents, overview
+from riverhead.store.attachments import attach_own_incidents
 from riverhead.store.database import Connection
 from riverhead.store.lineage import ProjectIndex
 from riverhead.store.locks import lock_scope
+from riverhead.store.resources import resource_keys
 from riverhead.store.symptoms import move_findings
 
 _LONGEST_TEXT = 10_000
@@ -182,7 +184,7 @@ def split(context: Context, incident_id: int, checks: Sequence[str], note: str |
 def _choose_root(desk: _Desk, incident: Incident, name: str) -> None:
     project = ProjectIndex(desk.db, incident.scope_id)
     root = find_resource(name, project.nodes)
-    if root is None and incidents.resource_keys(desk.db, incident.scope_id, [name.lower()]):
+    if root is None and resource_keys(desk.db, incident.scope_id, [name.lower()]):
         root = name.lower()  # a job
     if root is None:
         raise RiverheadError(f"there is no model, source, seed, snapshot or job '{name}'")
@@ -207,6 +209,8 @@ def _each(
         for incident in desk.incidents:
             change(desk, incident)
             _add_note(desk, incident.id, note)
+        for scope_id in {incident.scope_id for incident in desk.incidents}:
+            attach_own_incidents(desk.db, scope_id)
         return desk.views(ids)
 
 

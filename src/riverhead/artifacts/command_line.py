@@ -8,7 +8,8 @@ from typing import Any
 
 from riverhead.artifacts.project_files import default_target, find_project_folder, read_project_file
 from riverhead.artifacts.request import parse_vars
-from riverhead.artifacts.values import as_dict, as_text, storable
+from riverhead.artifacts.values import as_dict, as_text
+from riverhead.domain.text import storable
 
 _COMMANDS = frozenset(
     "build clean clone compile debug deps docs freshness init list ls parse retry run run-operation seed show "

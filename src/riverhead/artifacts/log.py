@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from riverhead.artifacts.values import storable
+from riverhead.domain.text import storable
 
 _MOST_BYTES = 16 * 1024**2
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")

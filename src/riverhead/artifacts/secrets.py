@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from riverhead.artifacts.values import storable
+from riverhead.domain.text import storable
 
 MASK = "*****"
 # A shorter value would mask ordinary words and numbers in SQL.

@@ -5,8 +5,9 @@ from typing import Any
 from urllib.parse import quote
 
 from riverhead.artifacts.secrets import Secrets
-from riverhead.artifacts.values import as_text, storable
+from riverhead.artifacts.values import as_text
 from riverhead.domain.runs import Trigger
+from riverhead.domain.text import storable
 
 Env = Mapping[str, str]
 

@@ -2,14 +2,12 @@
 
 import json
 import math
-import re
 from datetime import UTC, datetime
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import yaml
 
-T = TypeVar("T")
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+from riverhead.domain.text import storable
 
 
 def parse_time(value: object) -> datetime | None:
@@ -30,18 +28,6 @@ def parse_yaml(text: str | bytes) -> Any:
         return storable(json.loads(as_json, parse_constant=str))
     except (yaml.YAMLError, ValueError, RecursionError):
         return None
-
-
-def storable(value: T) -> T:
-    """Text from a log, a variable or a command line may hold bytes that a database refuses."""
-    cleaned: Any = value
-    if isinstance(value, str):
-        cleaned = _UNSTORABLE.sub("\ufffd", value)
-    elif isinstance(value, list):
-        cleaned = [storable(item) for item in value]
-    elif isinstance(value, dict):
-        cleaned = {storable(key): storable(item) for key, item in value.items()}
-    return cast(T, cleaned)
 
 
 def as_text(value: object) -> str | None:

@@ -40,7 +40,7 @@ def show_demo(folder: Path) -> None:
         f"\n{len(widest.findings)} of those checks have one cause, in a table that has no test.",
         f"riverhead incidents show {widest.id}",
     )
-    print_detail(show_incidents(demo.context, [widest.id])[0], demo.context.clock())
+    print_detail(show_incidents(demo.context, [int(widest.id)])[0], demo.context.clock())
 
     program = "riverhead" if shutil.which("riverhead") else shlex.quote(os.path.relpath(sys.argv[0], folder))
     step("\nLook around:")

@@ -145,7 +145,7 @@ def split(
 def _numbers(typed: Sequence[str]) -> list[int]:
     words = [word for text in typed for word in text.replace(",", " ").split()]
     if wrong := [word for word in words if not re.fullmatch(r"#?[0-9]{1,18}", word)]:
-        raise RiverheadError(f"an incident's id is a number, not '{wrong[0]}'")
+        raise RiverheadError(f"an incident's id is a number, not '{wrong[0]}'. Imported incidents are read-only here")
     if not words:
         raise RiverheadError("name at least one incident")
     return [int(word.removeprefix("#")) for word in words]

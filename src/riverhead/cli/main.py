@@ -7,9 +7,10 @@ import sys
 import typer
 
 import riverhead
-from riverhead.cli import incidents, reading, recording
+from riverhead.cli import catalog, incidents, reading, recording
 from riverhead.cli.terminal import warn
 from riverhead.domain.errors import RiverheadError
+from riverhead.eql.errors import QueryError
 
 app = typer.Typer(
     help="Watch dbt pipelines: record every run, and see what broke.",
@@ -23,6 +24,9 @@ app.command(context_settings={"allow_interspersed_args": False})(recording.run)
 app.command()(recording.ingest)
 app.command()(reading.status)
 app.add_typer(incidents.app, name="incidents")
+incidents.app.command("import")(catalog.import_incidents)
+app.command(help=catalog.SEARCH_HELP)(catalog.search)
+app.command()(catalog.show)
 app.command()(reading.lineage)
 app.command()(reading.sql)
 app.command()(recording.demo)
@@ -45,6 +49,10 @@ def main() -> None:
     gc.set_threshold(200_000)  # a large manifest is millions of objects with no cycles
     try:
         app(prog_name="riverhead")
+    except QueryError as error:
+        warn(error.message)
+        print(f"  {error.excerpt}\n  {error.caret}", file=sys.stderr)
+        sys.exit(2)
     except Exception as error:
         if os.environ.get("RIVERHEAD_DEBUG"):
             raise

@@ -6,13 +6,21 @@ import typer
 
 from riverhead.app.context import Context
 from riverhead.cli.terminal import warn
+from riverhead.domain.errors import RiverheadError
 
 Project = Annotated[str | None, typer.Option("--project", help="The project's name.", metavar="NAME")]
 Environment = Annotated[
     str | None, typer.Option("--env", help="The environment's name. Default: RIVERHEAD_ENV.", metavar="NAME")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+Csv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
+Timeout = Annotated[float, typer.Option(help="Stop the query after this long.", metavar="SECONDS")]
 NoEnv = Annotated[bool, typer.Option("--no-env", help="Take no job details from this process's variables.")]
+
+
+def one_format(json: bool, csv: bool) -> None:
+    if json and csv:
+        raise RiverheadError("choose one of --json and --csv")
 
 
 def context(project: str | None, environment: str | None) -> Context:

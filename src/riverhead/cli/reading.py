@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from riverhead.cli.options import Environment, Json, Project, context
+from riverhead.cli.options import Csv, Environment, Json, Project, Timeout, context, one_format
 from riverhead.cli.terminal import print_json
-from riverhead.domain.errors import RiverheadError
 
 
 def status(
@@ -48,15 +47,14 @@ def sql(
     project: Project = None,
     env: Environment = None,
     json: Json = False,
-    csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
-    timeout: Annotated[float, typer.Option(help="Stop the query after this long.", metavar="SECONDS")] = 60,
+    csv: Csv = False,
+    timeout: Timeout = 60,
 ) -> None:
     """Query the history through Elementary's relations, read-only."""
     from riverhead.app.sql import sql
     from riverhead.cli.tables import print_csv, print_table
 
-    if json and csv:
-        raise RiverheadError("choose one of --json and --csv")
+    one_format(json, csv)
     answer = sql(context(project, env), query, timeout)
     if json:
         print_json(answer.as_objects())

@@ -16,16 +16,16 @@ _WIDEST_CELL = 70
 Rows = Sequence[Sequence[object]]
 
 
-def print_table(columns: Sequence[str], rows: Rows) -> None:
-    """A result too wide for the screen is printed row by row, one column on each line."""
+def print_table(columns: Sequence[str], rows: Rows, *, keep_rows: bool = False) -> None:
+    """A result too wide for the screen is printed one column on each line, or with `keep_rows` runs on."""
     screen = console()
     names = [one_line(column) for column in columns]
     cells = [[one_line(_text(value)) for value in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(names, *cells, strict=True)]
-    if sum(widths) + 2 * len(widths) > screen.width:
+    if sum(widths) + 2 * len(widths) > screen.width and not keep_rows:
         widths = [min(width, _WIDEST_CELL) for width in widths]
-    if sum(widths) + 2 * len(widths) <= screen.width or not rows:
-        screen.print(line((_aligned(names, widths), "bold")))
+    if sum(widths) + 2 * len(widths) <= screen.width or keep_rows or not rows:
+        screen.print(line((_aligned(names, widths), "bold")), soft_wrap=True)
         for row in cells:
             print(_aligned(row, widths))
     else:

@@ -16,9 +16,11 @@ class ElementarySettings(Struct, frozen=True):
 
 class Settings(Struct, frozen=True):
     store: str | None = None
+    warehouse_mapping: dict[str, str] = {}
     elementary: ElementarySettings = field(default_factory=ElementarySettings)
 
     def shared(self) -> dict[str, object]:
         """The settings that are saved in the store, by dotted key. `store` may hold a password."""
         switches = self.elementary
-        return {f"elementary.{name}": getattr(switches, name) for name in switches.__struct_fields__}
+        named = {f"elementary.{name}": getattr(switches, name) for name in switches.__struct_fields__}
+        return named | {"warehouse_mapping": self.warehouse_mapping}

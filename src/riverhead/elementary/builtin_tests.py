@@ -40,3 +40,12 @@ TESTS_OF_DIMENSION = {
     "accuracy": ("expression_is_true", "sequential_values", "mutually_exclusive_ranges"),
     "freshness": ("recency", "freshness_anomalies", "event_freshness_anomalies"),
 }
+
+DBT_TESTS = frozenset(DESCRIPTIONS)
+
+
+def origin_of_test(name: str) -> str:
+    """`builtin`, `dbt_utils`, or `unknown` if the name does not establish it."""
+    if name.removeprefix("dbt.") in DBT_TESTS:
+        return "builtin"
+    return "dbt_utils" if name.startswith(("dbt_utils.", "dbt_utils_")) else "unknown"

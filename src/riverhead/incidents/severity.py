@@ -18,7 +18,7 @@ class SeverityScale:
 
     def of(self, root: str, symptoms: Iterable[Symptom]) -> Severity:
         members = list(symptoms)
-        worst = max(map(_of_kind, members), key=lambda severity: severity.rank)
+        worst = max((severity_of_kind(m.kind, m.outcome) for m in members), key=lambda severity: severity.rank)
         touched = {root, *(member.resource for member in members)}
         wide = not touched.isdisjoint(self._feeding_exposures) or (
             len(self._graph.downstream(touched, most=_MANY_DEPENDENTS + 1)) > _MANY_DEPENDENTS
@@ -30,7 +30,7 @@ class SeverityScale:
         return set(self._graph.upstream(node.unique_id for node in self._nodes.values() if node.type == "exposure"))
 
 
-def _of_kind(symptom: Symptom) -> Severity:
-    if symptom.outcome is Outcome.WARN:
+def severity_of_kind(kind: str, outcome: Outcome) -> Severity:
+    if outcome is Outcome.WARN:
         return Severity.LOW
-    return Severity.HIGH if symptom.kind in (CheckKind.RUN, CheckKind.JOB) else Severity.NORMAL
+    return Severity.HIGH if kind in (CheckKind.RUN, CheckKind.JOB) else Severity.NORMAL

@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from riverhead.domain.findings import Ending
 from riverhead.domain.incidents import Event, Incident
+from riverhead.store.resources import resource_keys
 from riverhead.store.rows import batches, fetch, insert_in_scope, insert_rows, update_rows
 from riverhead.store.schema import findings, incidents, resources, timeline
 
@@ -33,13 +34,6 @@ def save_incidents(db: Connection, scope_id: int, changed: Sequence[Incident]) -
     update_rows(db, incidents, (row for row in rows if row["id"] > 0))
     new = [row for row in rows if row["id"] < 0]
     return dict(zip((row["id"] for row in new), insert_in_scope(db, incidents, scope_id, new), strict=True))
-
-
-def resource_keys(db: Connection, scope_id: int, public_ids: Iterable[str]) -> dict[str, int]:
-    query = select(resources.c.public_id, resources.c.id).where(resources.c.scope_id == scope_id)
-    return dict(
-        row for batch in batches(public_ids) for row in fetch(db, query.where(resources.c.public_id.in_(batch)))
-    )
 
 
 def add_events(db: Connection, events: Iterable[tuple[int, Event]]) -> None:

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 from msgspec.structs import asdict
 from sqlalchemy import Connection, Row, select
 
+from riverhead.domain.resources import Details, Resource
 from riverhead.domain.runs import Invocation, Result
 from riverhead.domain.scopes import Scope
 from riverhead.store.locks import lock_invocation_id
-from riverhead.store.rows import fetch, insert_one, insert_rows
+from riverhead.store.resources import searchable
+from riverhead.store.rows import fetch, insert_one, insert_rows, update_rows
 from riverhead.store.schema import invocations, resources, results, scopes
 
 
@@ -39,10 +41,19 @@ def job_public_id(project: str, invocation: Invocation) -> str:
 
 
 def save_job(db: Connection, scope: Scope, invocation: Invocation) -> int:
-    public_id = job_public_id(scope.project, invocation)
-    query = select(resources.c.id).where(resources.c.scope_id == scope.id, resources.c.public_id == public_id)
-    job = {"public_id": public_id, "type": "job", "name": invocation.job_label, "first_seen_at": invocation.started_at}
-    return db.scalar(query) or insert_one(db, resources, job | {"scope_id": scope.id})
+    job = Resource(
+        job_public_id(scope.project, invocation), "job", invocation.job_label, Details(url=invocation.trigger.job_url)
+    )
+    query = select(*resources.c["id", "first_seen_at", "last_seen_at"]).filter_by(scope_id=scope.id, public_id=job.id)
+    row = searchable(job) | {"first_seen_at": invocation.started_at, "last_seen_at": invocation.finished_at}
+    if (known := db.execute(query).first()) is None:
+        return insert_one(db, resources, row | {"scope_id": scope.id, "active_incidents_count": 0})
+    latest = row if invocation.finished_at >= known.last_seen_at else {}
+    update_rows(
+        db, resources, [latest | {"id": known.id, "first_seen_at": min(known.first_seen_at, invocation.started_at)}]
+    )
+    key: int = known.id
+    return key
 
 
 def save_invocation(db: Connection, scope_id: int, job_id: int, invocation: Invocation, *, pull_request: bool) -> int:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 from sqlalchemy import Connection, select
 
-from riverhead.domain.definitions import RESOURCE_TYPES, NodeState
+from riverhead.domain.definitions import RESOURCE_TYPES, TEST_TYPES, NodeState
 from riverhead.store.rows import fetch, insert_in_scope, update_rows
 from riverhead.store.schema import nodes, resources
 
@@ -42,6 +42,7 @@ class NodeTable:
         self._former = {old: node.unique_id for node in self._nodes.values() for old in node.former_ids}
         self._replaced: list[StoredNode] = []
         self._subjects: dict[str, str] = {}
+        self.redefined = False  # whether anything that the catalog shows has changed
 
     def __iter__(self) -> Iterator[StoredNode]:
         return iter(list(self._nodes.values()))
@@ -79,6 +80,15 @@ class NodeTable:
         update_rows(self._db, nodes, map(asdict, changed))
         update_rows(self._db, resources, self._renamed_resources(changed))
         new = [node for node in self if not node.id]
+        self.redefined |= any(
+            node.type not in TEST_TYPES
+            and node.state != NodeState.PROPOSED
+            and (
+                not node.id
+                or (node.state, node.definition_id) != (self._saved[node.id].state, self._saved[node.id].definition_id)
+            )
+            for node in (*changed, *new)
+        )
         for node, key in zip(new, insert_in_scope(self._db, nodes, self._scope_id, map(asdict, new)), strict=True):
             self.put(replace(node, id=key))
         self._saved = {node.id: node for node in self}
@@ -88,7 +98,13 @@ class NodeTable:
     def _add_resources(self) -> None:
         new = [n for n in self if n.type in RESOURCE_TYPES and not n.resource_id and n.state != NodeState.PROPOSED]
         rows = (
-            {"public_id": n.unique_id, "type": f"dbt_{n.type}", "name": n.name, "first_seen_at": n.state_since}
+            {
+                "public_id": n.unique_id,
+                "type": f"dbt_{n.type}",
+                "name": n.name,
+                "first_seen_at": n.state_since,
+                "active_incidents_count": 0,
+            }
             for n in new
         )
         for node, key in zip(new, insert_in_scope(self._db, resources, self._scope_id, rows), strict=True):

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, case, func, literal_column, select
+from sqlalchemy import Connection, Row, case, func, literal_column, null, select
 
-from riverhead.domain.definitions import NodeState
+from riverhead.domain.definitions import TEST_TYPES, NodeState
 from riverhead.domain.runs import Outcome
 from riverhead.incidents.skips import Skip
 from riverhead.lineage.graph import Graph
@@ -60,6 +60,23 @@ def describe_findings(db: Connection, incident_ids: Iterable[int]) -> list[Any]:
         .outerjoin(definitions, _DEFINED)
     )
     return [row for ids in batches(incident_ids) for row in fetch(db, query.where(findings.c.incident_id.in_(ids)))]
+
+
+def checks_on(db: Connection, scope_id: int, public_id: str) -> list[Any]:
+    """The checks of a dbt resource, of a job, or of the dbt resources of a table; tests that never ran included."""
+    key = select(resources.c.id).filter_by(scope_id=scope_id, public_id=public_id).scalar_subquery()
+    meant: list[int] = list(
+        db.scalars(select(resources.c.id).where((resources.c.id == key) | (resources.c.twin_id == key)))
+    )
+    state = (checks.c.latest_outcome, checks.c.latest_at)
+    of_nodes = (
+        select(nodes.c.unique_id, func.coalesce(checks.c.kind, "test"), nodes.c.name, definitions.c.column_name, *state)
+        .select_from(nodes.outerjoin(checks).outerjoin(definitions, _DEFINED))
+        .where(nodes.c.resource_id.in_(meant), _IN_PROJECT, checks.c.id.is_not(None) | nodes.c.type.in_(TEST_TYPES))
+    )
+    of_job = select(resources.c.public_id, checks.c.kind, resources.c.name, null(), *state).join_from(checks, resources)
+    rows = fetch(db, of_nodes) + fetch(db, of_job.where(checks.c.resource_id.in_(meant), checks.c.node_id.is_(None)))
+    return sorted(rows, key=lambda row: (row[1] == "test", row[2]))
 
 
 def first_run_of(db: Connection, incident_id: int) -> Row[Any] | None:

@@ -89,17 +89,18 @@ def admit_results(
     return definition_keys, compiled_keys
 
 
-def save_catalog(db: Connection, scope_id: int, tables: Iterable[CatalogTable]) -> None:
-    """Keep the newest entry for each node. A catalog may cover only a selection, so none is dropped."""
+def save_catalog(db: Connection, scope_id: int, tables: Iterable[CatalogTable]) -> bool:
+    """Keep the newest entry for each node, and say if any was new. A catalog may cover only a selection."""
     newest = {table.unique_id: table for table in sorted(tables, key=lambda table: table.generated_at)}
     if not newest:
-        return
+        return False
     query = select(catalog_tables.c.unique_id, catalog_tables.c.id, catalog_tables.c.generated_at)
     known = {row.unique_id: row for row in fetch(db, query.where(catalog_tables.c.scope_id == scope_id))}
     newer = (t for t in newest.values() if t.unique_id in known and t.generated_at > known[t.unique_id].generated_at)
     update_rows(db, catalog_tables, (asdict(table) | {"id": known[table.unique_id].id} for table in newer))
     new = (table for table in newest.values() if table.unique_id not in known)
     insert_rows(db, catalog_tables, (asdict(table) | {"scope_id": scope_id} for table in new))
+    return any(t.unique_id not in known or t.generated_at > known[t.unique_id].generated_at for t in newest.values())
 
 
 def _follow_renames(db: Connection, table: NodeTable, manifest: Manifest) -> None:

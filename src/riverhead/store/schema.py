@@ -6,6 +6,7 @@ from sqlalchemy import BigInteger, Boolean, Column, Double, ForeignKey, Index, I
 
 from riverhead.domain import definitions as domain
 from riverhead.domain.incidents import Suspect
+from riverhead.domain.resources import Details, Entry
 from riverhead.domain.runs import Window
 from riverhead.store.types import JsonText, Key, Utc
 
@@ -43,7 +44,7 @@ scopes = _table(
     _required("environment"),
     _required("places", JsonText()),
     Column("manifest_at", Utc),
-    *_optional(Text, "adapter dbt_version"),
+    *_optional(Text, "adapter dbt_version column_edges_stamp"),
     Index(None, "project", "environment", unique=True),
 )
 
@@ -99,7 +100,41 @@ resources = _table(
     _required("type"),
     _required("name"),
     _required("first_seen_at", Utc),
+    Column("last_seen_at", Utc),  # null while it is in the project
+    _required("active_incidents_count", Integer),
+    *_optional(Key, "parent_id twin_id"),
+    *_optional(Utc, "deprecated_at upstream_deprecated_at"),
+    # Texts in lower case, as queries compare them.
+    *_optional(
+        Text,
+        "id_key name_key alias_key database_key schema_key subtype_key data_type_key package_key path_key "
+        "owners_key tags_key description_key",
+    ),
+    Column("digest", Text),
+    Column("details", JsonText(Details)),
     Index(None, "scope_id", "public_id", unique=True),
+    Index(None, "active_incidents_count"),
+    Index(None, "type"),
+)
+
+meta_values = _table(
+    "meta_values",
+    _refers("resource_id", "resources"),
+    _required("key"),
+    Column("text", Text),
+    Column("number", Double),
+    Column("at", Utc),
+    Index(None, "resource_id"),
+)
+
+edges = _table(
+    "edges",
+    _refers("scope_id", "scopes"),
+    _required("kind"),
+    _required("upstream", Key),
+    _required("downstream", Key),
+    Index(None, "upstream", "kind", "downstream"),
+    Index(None, "downstream", "kind", "upstream"),
 )
 
 # Whatever has a dbt id in a scope, tests and macros too. A row outlives a change of that id.
@@ -254,6 +289,19 @@ findings = _table(
     Column("suspects", JsonText(tuple[Suspect, ...])),
     Index(None, "incident_id"),
     Index("ix_findings_active", "scope_id", "check_id", unique=True, sqlite_where=_ACTIVE, postgresql_where=_ACTIVE),
+)
+
+# One active incident on one resource. Ours refer to their rows, and another tool's carry their entry.
+attachments = _table(
+    "attachments",
+    _refers("scope_id", "scopes"),
+    _refers("resource_id", "resources"),
+    _required("source"),
+    _refers("incident_id", "incidents", nullable=True),
+    _refers("finding_id", "findings", nullable=True),
+    Column("entry", JsonText(Entry)),
+    Index(None, "scope_id", "source"),
+    Index(None, "resource_id"),
 )
 
 settings = _table(

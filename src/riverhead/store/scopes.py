@@ -12,7 +12,7 @@ from riverhead.store.schema import invocations, resources, scopes
 
 
 def list_scopes(db: Connection, project: str | None = None, environment: str | None = None) -> list[Scope]:
-    query = select(scopes)
+    query = select(*scopes.c[Scope.__struct_fields__])
     if project:
         query = query.where(func.lower(scopes.c.project) == func.lower(project))
     if environment:

@@ -15,6 +15,7 @@ from riverhead.domain.errors import RiverheadError
 from riverhead.domain.scopes import Scope
 from riverhead.store import views
 from riverhead.store.database import Store
+from riverhead.store.deadline import too_slow
 
 Rows = tuple[list[str], Sequence[Sequence[Any]]]
 
@@ -71,7 +72,7 @@ def _on_sqlite(file: Path, query: str, timeout: float) -> Rows:
             return [column[0] for column in cursor.description], cursor.fetchall()
     except sqlite3.Error as error:
         if time.monotonic() > deadline:
-            raise _too_slow(timeout) from None
+            raise too_slow(timeout) from None
         refused = any(words in str(error) for words in ("authoriz", "one statement", "because it is a view"))
         raise RiverheadError(_ONLY_SELECT if refused else f"the query failed: {error}") from None
 
@@ -94,15 +95,11 @@ def _on_postgres(store: Store, query: str, timeout: float) -> Rows:
                 cursor.execute(query)
                 return [column.name for column in cursor.description or ()], cursor.fetchall()
         except psycopg.errors.QueryCanceled:
-            raise _too_slow(timeout) from None
+            raise too_slow(timeout) from None
         except psycopg.Error as error:
             cause = error.diag.message_primary or str(error)
             hint = f" ({_ONLY_SELECT})" if isinstance(error, psycopg.errors.SyntaxError) else ""
             raise RiverheadError(f"the query failed: {cause}{hint}") from None
-
-
-def _too_slow(timeout: float) -> RiverheadError:
-    return RiverheadError(f"the query was stopped after {timeout:g} seconds; --timeout gives it longer")
 
 
 def _plain(value: Any) -> Any:

@@ -24,6 +24,7 @@ def upgrade() -> None:
         sa.Column("manifest_at", sa.DateTime),
         sa.Column("adapter", sa.Text),
         sa.Column("dbt_version", sa.Text),
+        sa.Column("column_edges_stamp", sa.Text),
         sa.PrimaryKeyConstraint("id", name="pk_scopes"),
     )
     op.create_index("ix_scopes_project_environment", "scopes", ["project", "environment"], unique=True)
@@ -130,6 +131,17 @@ def upgrade() -> None:
     )
     op.create_index("ix_definitions_scope_id_digest", "definitions", ["scope_id", "digest"], unique=True)
     op.create_table(
+        "edges",
+        sa.Column("id", Key, nullable=False),
+        sa.Column("scope_id", Key, sa.ForeignKey("scopes.id", name="fk_edges_scope_id"), nullable=False),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("upstream", Key, nullable=False),
+        sa.Column("downstream", Key, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_edges"),
+    )
+    op.create_index("ix_edges_downstream_kind_upstream", "edges", ["downstream", "kind", "upstream"])
+    op.create_index("ix_edges_upstream_kind_downstream", "edges", ["upstream", "kind", "downstream"])
+    op.create_table(
         "resources",
         sa.Column("id", Key, nullable=False),
         sa.Column("scope_id", Key, sa.ForeignKey("scopes.id", name="fk_resources_scope_id"), nullable=False),
@@ -137,9 +149,31 @@ def upgrade() -> None:
         sa.Column("type", sa.Text, nullable=False),
         sa.Column("name", sa.Text, nullable=False),
         sa.Column("first_seen_at", sa.DateTime, nullable=False),
+        sa.Column("last_seen_at", sa.DateTime),
+        sa.Column("active_incidents_count", sa.Integer, nullable=False),
+        sa.Column("parent_id", Key),
+        sa.Column("twin_id", Key),
+        sa.Column("deprecated_at", sa.DateTime),
+        sa.Column("upstream_deprecated_at", sa.DateTime),
+        sa.Column("id_key", sa.Text),
+        sa.Column("name_key", sa.Text),
+        sa.Column("alias_key", sa.Text),
+        sa.Column("database_key", sa.Text),
+        sa.Column("schema_key", sa.Text),
+        sa.Column("subtype_key", sa.Text),
+        sa.Column("data_type_key", sa.Text),
+        sa.Column("package_key", sa.Text),
+        sa.Column("path_key", sa.Text),
+        sa.Column("owners_key", sa.Text),
+        sa.Column("tags_key", sa.Text),
+        sa.Column("description_key", sa.Text),
+        sa.Column("digest", sa.Text),
+        sa.Column("details", sa.Text),
         sa.PrimaryKeyConstraint("id", name="pk_resources"),
     )
+    op.create_index("ix_resources_active_incidents_count", "resources", ["active_incidents_count"])
     op.create_index("ix_resources_scope_id_public_id", "resources", ["scope_id", "public_id"], unique=True)
+    op.create_index("ix_resources_type", "resources", ["type"])
     op.create_table(
         "settings",
         sa.Column("id", Key, nullable=False),
@@ -243,6 +277,17 @@ def upgrade() -> None:
     op.create_index("ix_invocations_invocation_id", "invocations", ["invocation_id"], unique=True)
     op.create_index("ix_invocations_job_resource_id_finished_at", "invocations", ["job_resource_id", "finished_at"])
     op.create_index("ix_invocations_scope_id_finished_at", "invocations", ["scope_id", "finished_at"])
+    op.create_table(
+        "meta_values",
+        sa.Column("id", Key, nullable=False),
+        sa.Column("resource_id", Key, sa.ForeignKey("resources.id", name="fk_meta_values_resource_id"), nullable=False),
+        sa.Column("key", sa.Text, nullable=False),
+        sa.Column("text", sa.Text),
+        sa.Column("number", sa.Double),
+        sa.Column("at", sa.DateTime),
+        sa.PrimaryKeyConstraint("id", name="pk_meta_values"),
+    )
+    op.create_index("ix_meta_values_resource_id", "meta_values", ["resource_id"])
     op.create_table(
         "nodes",
         sa.Column("id", Key, nullable=False),
@@ -384,4 +429,17 @@ def upgrade() -> None:
         postgresql_where=sa.text("ended_at IS NULL"),
     )
     op.create_index("ix_findings_incident_id", "findings", ["incident_id"])
+    op.create_table(
+        "attachments",
+        sa.Column("id", Key, nullable=False),
+        sa.Column("scope_id", Key, sa.ForeignKey("scopes.id", name="fk_attachments_scope_id"), nullable=False),
+        sa.Column("resource_id", Key, sa.ForeignKey("resources.id", name="fk_attachments_resource_id"), nullable=False),
+        sa.Column("source", sa.Text, nullable=False),
+        sa.Column("incident_id", Key, sa.ForeignKey("incidents.id", name="fk_attachments_incident_id")),
+        sa.Column("finding_id", Key, sa.ForeignKey("findings.id", name="fk_attachments_finding_id")),
+        sa.Column("entry", sa.Text),
+        sa.PrimaryKeyConstraint("id", name="pk_attachments"),
+    )
+    op.create_index("ix_attachments_resource_id", "attachments", ["resource_id"])
+    op.create_index("ix_attachments_scope_id_source", "attachments", ["scope_id", "source"])
     op.bulk_insert(booleans, [{"value": False}, {"value": True}])

@@ -1,0 +1,122 @@
+"""Show another tool's active incidents in the catalog. That tool stays the record of truth."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from riverhead.app.context import Context
+from riverhead.app.reading import open_scopes
+from riverhead.app.workspace import Workspace
+from riverhead.catalog.mapping import WarehouseMapping
+from riverhead.catalog.matching import Match, Matcher
+from riverhead.domain.errors import RiverheadError
+from riverhead.domain.incidents import MACHINE, Severity
+from riverhead.domain.resources import Entry
+from riverhead.elementary.incident_file import read_rows
+from riverhead.elementary.incident_rows import DBT_TEST, Imported, SkipRow, incident_id_of, read_incident
+from riverhead.store.attachments import replace_imported
+from riverhead.store.locks import lock_scope
+from riverhead.store.resources import table_level_resources
+from riverhead.store.settings import saved_settings
+
+_USUAL_ASSETS = ("", "model", "source", "column", "table")
+
+
+class Skipped(Struct, frozen=True):
+    incident_id: str | None
+    reason: str
+
+
+class ImportReport(Struct, frozen=True):
+    attached: int
+    cleared: int
+    skipped: list[Skipped]
+
+
+def import_incidents(context: Context, path: Path, source: str, *, everything: bool) -> ImportReport:
+    source = source.strip().lower()
+    if not re.fullmatch(r"[\w. -]{1,100}", source) or source == MACHINE:
+        raise RiverheadError(f"the source is a short name for the other tool, and cannot be '{source[:100]}'")
+    settings = Workspace(context).settings
+    from_file = WarehouseMapping(settings.warehouse_mapping) if settings else None
+
+    rows, skipped, incoming = read_rows(context.folder / path), {}, {}
+    kept: set[str] | None = set()
+    for number, row in enumerate(rows):
+        try:
+            incoming[number] = _wanted(read_incident(row, source), everything=everything)
+        except SkipRow as skip:
+            skipped[number] = str(skip)
+            # A row that cannot be read is no word that its incident has ended.
+            if skip.malformed and not row.fields:
+                kept = None
+            elif skip.malformed and kept is not None:
+                kept.add(incident_id_of(row) or "")
+
+    placed: set[int] = set()
+    before: set[str] = set()
+    with open_scopes(context) as (store, scopes), store.writing() as db:
+        for scope in sorted(scopes, key=lambda scope: scope.id):
+            lock_scope(db, scope.id)
+            saved: Any = saved_settings(db, scope.id).get("warehouse_mapping") or {}
+            mapping, matcher = from_file or WarehouseMapping(saved), Matcher(table_level_resources(db, scope.id))
+            entries: dict[tuple[str, str], Entry] = {}
+            for number in _worst_first(incoming):
+                entry, match = incoming[number].entry, _match(incoming[number], mapping, matcher, everything=everything)
+                if match.problem and skipped.get(number, "no match").startswith("no match"):
+                    skipped[number] = match.problem
+                for resource_id in match.resource_ids:
+                    entries.setdefault((resource_id, entry.incident_id), _typed(entry, match))
+                    placed.add(number)
+            before |= replace_imported(db, scope.id, source, entries, kept)
+
+    if kept is None:
+        context.warn(f"{path} has a row that cannot be read, so no incident was cleared")
+    attached = {incoming[number].entry.incident_id for number in placed}
+    reasons = dict.fromkeys(incoming, "no match: the catalog is empty") | skipped
+    left_out = [
+        Skipped(incident_id_of(rows[number]), reasons[number]) for number in sorted(reasons) if number not in placed
+    ]
+    return ImportReport(len(attached), len(before - attached), left_out)
+
+
+def _wanted(imported: Imported, *, everything: bool) -> Imported:
+    if not everything and imported.entry.incident_type not in _USUAL_ASSETS:
+        raise SkipRow(_other_asset(imported.entry.incident_type))
+    if not everything and imported.origin != DBT_TEST:
+        raise SkipRow(f"other origin: it comes from {imported.origin}, not from a dbt test; --all takes it")
+    return imported
+
+
+def _other_asset(asset_type: str | None) -> str:
+    return f"other asset: it is on a {asset_type}, not a model or source; --all takes it"
+
+
+def _worst_first(incoming: dict[int, Imported]) -> Sequence[int]:
+    """Of several rows of one incident on one resource, the most severe counts, then the oldest."""
+
+    def order(number: int) -> tuple[float, ...]:
+        entry = incoming[number].entry
+        return -Severity(entry.severity).rank, entry.created_at.timestamp() if entry.created_at else 0, number
+
+    return sorted(incoming, key=order)
+
+
+def _match(imported: Imported, mapping: WarehouseMapping, matcher: Matcher, *, everything: bool) -> Match:
+    entry = imported.entry
+    database, schema = mapping.apply(entry.database, entry.schema)
+    match = matcher.match(database, schema, entry.object_name or "", entry.column_name, imported.asset_path)
+    return (
+        Match(problem=_other_asset(match.asset_type))
+        if match.asset_type in ("seed", "snapshot") and not everything
+        else match
+    )
+
+
+def _typed(entry: Entry, match: Match) -> Entry:
+    stated = entry.incident_type if entry.incident_type in ("source", "seed", "snapshot") else "model"
+    return replace(entry, incident_type="column" if entry.column_name else match.asset_type or stated)

@@ -1,0 +1,134 @@
+"""Search the catalog with EQL."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from riverhead.app.context import Context
+from riverhead.app.reading import open_scopes
+from riverhead.domain.errors import RiverheadError
+from riverhead.domain.resources import Deprecation, Entry
+from riverhead.domain.scopes import Scope
+from riverhead.domain.wording import plural
+from riverhead.eql.parser import parse
+from riverhead.eql.tree import Compare, Query, Related, walk
+from riverhead.store.attachments import entries_on
+from riverhead.store.database import Connection, Store
+from riverhead.store.deadline import check_timeout
+from riverhead.store.edges import stale_column_edges
+from riverhead.store.search import search_rows
+
+
+class ResourceView(Struct, frozen=True, gc=False):
+    id: str
+    type: str
+    name: str
+    project: str
+    environment: str
+    parent: str | None
+    description: str | None
+    owners: tuple[str, ...]
+    tags: tuple[str, ...]
+    meta: dict[str, Any]
+    database: str | None
+    schema: str | None
+    object_name: str | None
+    subtype: str | None
+    data_type: str | None
+    package: str | None
+    path: str | None
+    url: str | None
+    first_seen: datetime
+    last_seen: datetime
+    deprecated: bool
+    deprecated_reason: str | None
+    depends_on_deprecated: bool
+    depends_on_deprecated_reason: str | None
+    has_active_incident: bool
+    active_incidents_count: int
+    incidents: list[Entry]
+
+
+@dataclass(frozen=True)
+class Finder:
+    """Queries on one view of the store."""
+
+    db: Connection
+    scopes: Sequence[Scope]
+    now: datetime
+    timeout: float = 30
+
+    def rows(self, query: Query) -> list[Any]:
+        order = {scope.id: position for position, scope in enumerate(self.scopes)}
+        return sorted(
+            search_rows(self.db, self.scopes, query, self.now, self.timeout),
+            key=lambda row: (order[row.scope_id], row.type, row.public_id),
+        )
+
+    def views(self, rows: Sequence[Any]) -> list[ResourceView]:
+        entries = entries_on(self.db, (row.id for row in rows if row.active_incidents_count))
+        scope_of = {scope.id: scope for scope in self.scopes}
+        return [self._view(row, scope_of[row.scope_id], entries.get(row.id, [])) for row in rows]
+
+    def reason(self, deprecation: Deprecation | None) -> str | None:
+        return deprecation.reason if deprecation and deprecation.since <= self.now else None
+
+    def _view(self, row: Any, scope: Scope, entries: list[Entry]) -> ResourceView:
+        details = row.details
+        own, upstream = self.reason(details.deprecation), self.reason(details.upstream_deprecation)
+        return ResourceView(
+            id=row.public_id,
+            type=row.type,
+            name=row.name,
+            project=scope.project,
+            environment=scope.environment,
+            parent=row.parent,
+            **{name: getattr(details, name) for name in _FROM_DETAILS},
+            first_seen=row.first_seen_at,
+            last_seen=row.last_seen_at or scope.manifest_at or row.first_seen_at,
+            deprecated=own is not None,
+            deprecated_reason=own,
+            depends_on_deprecated=upstream is not None,
+            depends_on_deprecated_reason=upstream,
+            has_active_incident=bool(entries),
+            active_incidents_count=len(entries),
+            incidents=entries,
+        )
+
+
+_FROM_DETAILS = "description owners tags meta database schema object_name subtype data_type package path url".split()
+
+
+def search(context: Context, text: str, *, limit: int | None, timeout: float) -> list[ResourceView]:
+    check_timeout(timeout)
+    if limit is not None and limit < 0:
+        raise RiverheadError("the limit cannot be negative")
+    query = parse(text)
+    with open_scopes(context) as (store, scopes):
+        if any(isinstance(part, Related) and part.relation.endswith("_fields") for part in walk(query)):
+            _refresh_column_lineage(store, scopes)
+        with store.reading() as db:
+            finder = Finder(db, scopes, context.clock(), timeout)
+            shown = rows = finder.rows(query)
+            if not any(isinstance(part, Compare) and part.field.name == "deprecated" for part in walk(query)):
+                shown = [
+                    row for row in rows if row.active_incidents_count or not finder.reason(row.details.deprecation)
+                ]
+            if hidden := len(rows) - len(shown):
+                context.warn(
+                    f"hid {plural(hidden, 'deprecated resource')}; add `and deprecated` to the query to see them"
+                )
+            return finder.views(shown[:limit])
+
+
+def _refresh_column_lineage(store: Store, scopes: Sequence[Scope]) -> None:
+    for scope in scopes:
+        with store.reading() as db:
+            stamp = stale_column_edges(db, scope.id)
+        if stamp:
+            from riverhead.app.column_edges import refresh_column_edges  # loads the SQL parser
+
+            refresh_column_edges(store, scope, stamp)

@@ -1,0 +1,59 @@
+"""Deprecation follows the source: from a node to its table and columns, and as a mark on all that lies below."""
+
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+
+from riverhead.domain.definitions import Definition, NodeState
+from riverhead.domain.resources import EVER_SINCE, Deprecation
+from riverhead.lineage.graph import Graph
+
+_NO = frozenset({"", "false", "no", "0", "none"})
+
+
+def own_deprecation(node: Definition, state: str) -> Deprecation | None:
+    if state == NodeState.GONE:
+        return Deprecation(EVER_SINCE, f"{node.name} is gone from the project", left=True)
+    if state == NodeState.DISABLED:
+        return Deprecation(EVER_SINCE, f"{node.name} is disabled", left=True)
+    return marked_deprecation(node.name, node.meta) or _dated(node)
+
+
+def marked_deprecation(name: str, meta: Mapping[str, object]) -> Deprecation | None:
+    marked = str(meta.get("deprecated") or "").strip()
+    if marked.lower() in _NO:
+        return None
+    why = "" if marked.lower() in ("true", "yes", "1") else f": {marked}"
+    return Deprecation(EVER_SINCE, f"{name} is marked deprecated in its meta{why}")
+
+
+def shared_deprecation(of_each: Iterable[Deprecation | None]) -> Deprecation | None:
+    """A table is deprecated only once every node that builds or declares it is."""
+    found = list(of_each)
+    return (
+        None if None in found else max(filter(None, found), key=lambda each: (each.since, not each.left), default=None)
+    )
+
+
+def earliest(deprecations: Iterable[Deprecation | None]) -> Deprecation | None:
+    return min(filter(None, deprecations), key=lambda each: each.since, default=None)
+
+
+def upstream_deprecations(own: Mapping[str, Deprecation | None], graph: Graph) -> dict[str, Deprecation]:
+    """For each node, the first of its ancestors to be deprecated."""
+    marks: dict[str, Deprecation] = {}
+    for _, node, deprecation in sorted((each.since, node, each) for node, each in own.items() if each):
+        below = list(graph.children(node))
+        for child in below:
+            if child not in marks:
+                marks[child] = deprecation
+                below += graph.children(child)
+    return marks
+
+
+def _dated(node: Definition) -> Deprecation | None:
+    try:
+        date = datetime.fromisoformat(node.deprecation_date or "")
+        since = date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+    return Deprecation(max(since, EVER_SINCE), f"the deprecation date of {node.name} is {date:%Y-%m-%d}")

@@ -1,0 +1,72 @@
+"""The commands on the catalog."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from riverhead.cli.options import Csv, Environment, Json, Project, Timeout, context, one_format
+from riverhead.cli.terminal import one_line, print_json
+from riverhead.domain.wording import plural
+from riverhead.eql.fields import FIELDS, RELATIONS
+
+SEARCH_HELP = "\n\n".join(
+    [
+        "Search the catalog with EQL, or with bare words.",
+        "\b\nExamples:\n  has_active_incident = true and type = 'dbt_model'\n"
+        "  'finance' in tags and has upstream(has_active_incident is true, 2)",
+        "\b\nFields:\n" + "\n".join(f"  {field.name:<23} {field.type:<8} {field.help}" for field in FIELDS),
+        "\b\nRelations, as in has upstream(QUERY) or has upstream(QUERY, DEPTH):\n"
+        + "\n".join(f"  {name:<23} {meaning}" for name, meaning in RELATIONS.items()),
+    ]
+)
+
+
+def search(
+    query: Annotated[list[str], typer.Argument(help="The query.", metavar="EQL")],
+    limit: Annotated[int | None, typer.Option(help="Show at most this many.", metavar="N")] = None,
+    project: Project = None,
+    env: Environment = None,
+    json: Json = False,
+    csv: Csv = False,
+    timeout: Timeout = 30,
+) -> None:
+    from riverhead.app.search import search
+    from riverhead.cli.resource_view import print_resources, print_resources_csv
+
+    one_format(json, csv)
+    found = search(context(project, env), " ".join(query), limit=limit, timeout=timeout)
+    (print_json if json else print_resources_csv if csv else print_resources)(found)
+
+
+def show(
+    name: Annotated[str, typer.Argument(help="An id, or a name that only one resource has.", metavar="RESOURCE")],
+    project: Project = None,
+    env: Environment = None,
+    json: Json = False,
+) -> None:
+    """Show a resource: its details, columns, checks, and the incidents on it and upstream."""
+    from riverhead.app.resource_detail import show_resource
+    from riverhead.cli.resource_view import print_details
+
+    (print_json if json else print_details)(show_resource(context(project, env), name))
+
+
+def import_incidents(
+    file: Annotated[Path, typer.Argument(help="A JSON array, JSON Lines or CSV.", readable=False)],
+    source: Annotated[str, typer.Option(help="The tool that they come from.", metavar="NAME")] = "elementary",
+    everything: Annotated[bool, typer.Option("--all", help="Also take seeds, snapshots and other origins.")] = False,
+    project: Project = None,
+    env: Environment = None,
+    json: Json = False,
+) -> None:
+    """Show another tool's active incidents in the catalog. What the file no longer lists is cleared."""
+    from riverhead.app.import_incidents import import_incidents
+
+    report = import_incidents(context(project, env), file, source, everything=everything)
+    if json:
+        print_json(report)
+        return
+    print(f"Attached {plural(report.attached, 'incident')}, cleared {report.cleared}, skipped {len(report.skipped)}.")
+    for skipped in report.skipped:
+        print(f"  {one_line(skipped.incident_id or '(no id)')}: {one_line(skipped.reason)}")

@@ -1,0 +1,85 @@
+"""`riverhead search` and `riverhead show` for people."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import msgspec
+
+from riverhead.app.resource_detail import ResourceDetail
+from riverhead.app.search import ResourceView
+from riverhead.cli.tables import print_csv, print_table
+from riverhead.cli.terminal import console, line, one_line
+from riverhead.domain.incidents import MACHINE
+from riverhead.domain.resources import Entry
+from riverhead.domain.wording import plural
+
+
+def print_resources(resources: Sequence[ResourceView]) -> None:
+    rows = [(r.id, f"{r.project}/{r.environment}", _condition(r), ", ".join(r.owners)) for r in resources]
+    print_table(("id", "scope", "state", "owners"), rows, keep_rows=True)
+
+
+def print_resources_csv(resources: Sequence[ResourceView]) -> None:
+    print_csv(ResourceView.__struct_fields__, [list(row.values()) for row in msgspec.to_builtins(resources)])
+
+
+def print_details(resources: Sequence[ResourceDetail]) -> None:
+    screen = console()
+    for number, resource in enumerate(resources):
+        scope = f"  {resource.type} in {resource.project}/{resource.environment}"
+        screen.print(line(("\n" * bool(number) + one_line(resource.id), "bold"), (scope, "dim")), soft_wrap=True)
+        width = max((len(column.name) for column in resource.columns), default=0)
+        sections: dict[str, Iterable[str]] = {
+            "": _facts(resource),
+            "Incidents": map(_entry, resource.incidents) if resource.incidents else ["None."],
+            "Incidents upstream": map(_entry, resource.upstream_incidents),
+            "Checks": (
+                f"{(c.outcome or 'not run').upper():<8} {one_line(c.name)}"
+                + (f"  ({c.at:%Y-%m-%d %H:%M} UTC)" if c.at else "")
+                for c in resource.checks
+            ),
+            "Columns": (
+                f"{one_line(c.name):<{width}}  "
+                + one_line("; ".join(filter(None, (c.data_type, _condition(c), c.description))))
+                for c in resource.columns
+            ),
+        }
+        for title, lines in sections.items():
+            body = [line(f"    {text}".rstrip()) for text in lines]
+            for text in [line((f"\n{title}", "bold")), *body] if title and body else body:
+                screen.print(text, soft_wrap=True)
+
+
+def _condition(resource: ResourceView) -> str:
+    words = [plural(resource.active_incidents_count, "incident")] if resource.incidents else []
+    words += ["deprecated"] if resource.deprecated else ["depends on deprecated"] * resource.depends_on_deprecated
+    return ", ".join(words)
+
+
+def _facts(resource: ResourceView) -> Iterator[str]:
+    facts = {
+        "description": resource.description,
+        "deprecated": resource.deprecated_reason,
+        "depends on deprecated": resource.depends_on_deprecated_reason,
+        "owners": ", ".join(resource.owners),
+        "tags": ", ".join(resource.tags),
+        "meta": msgspec.json.format(msgspec.json.encode(resource.meta), indent=0).decode() if resource.meta else None,
+        "location": ".".join(filter(None, (resource.database, resource.schema, resource.object_name))),
+        "kind": resource.data_type or resource.subtype,
+        "file": resource.path,
+        "url": resource.url,
+        "seen": f"{resource.first_seen:%Y-%m-%d} to {resource.last_seen:%Y-%m-%d}",
+    }
+    return (f"{name}: {one_line(value)}" for name, value in facts.items() if value)
+
+
+def _entry(entry: Entry) -> str:
+    origin = f"#{entry.incident_id}" if entry.source == MACHINE else f"{entry.source} {entry.incident_id}"
+    place = ".".join(filter(None, (entry.object_name, entry.column_name)))
+    facts = [
+        entry.status,
+        " on ".join(filter(None, (entry.test_name, place))),
+        f"since {entry.created_at:%Y-%m-%d %H:%M} UTC" if entry.created_at else None,
+        entry.assigned_to and f"assigned to {entry.assigned_to}",
+        " ".join(filter(None, (entry.ticket_id, entry.ticket_url))),
+    ]
+    return one_line(f"{origin} {entry.severity.upper()} {entry.name or ''} ({'; '.join(filter(None, facts))})")

@@ -1,0 +1,88 @@
+"""What the catalog holds."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec import Struct
+
+COLUMN_TYPES = frozenset({"dbt_column", "column"})
+EVER_SINCE = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def folded(text: str | None) -> str | None:
+    """For comparing. The two stores do not agree on the letter case of anything but ASCII, so it is done here."""
+    return text.lower() if text else None
+
+
+def name_key(name: str | None) -> str:
+    """A name of a database, schema, table or column, whatever its letter case and quoting."""
+    return (name or "").strip().strip('"`[]').lower()
+
+
+def table_id(database: str | None, schema: str | None, name: str | None) -> str:
+    return ".".join(["table", *filter(None, map(name_key, (database, schema, name)))])
+
+
+def column_id(parent_id: str, name: str) -> str:
+    """The id of a column of a table, or of a dbt resource."""
+    if parent_id.startswith("table."):
+        return f"column.{parent_id.removeprefix('table.')}.{name_key(name)}"
+    return f"dbt_column.{parent_id.lower()}.{name_key(name)}"
+
+
+class Deprecation(Struct, frozen=True, gc=False):
+    since: datetime  # may be in the future
+    reason: str
+    left: bool = False  # it is no longer in the project
+
+
+class Details(Struct, frozen=True, omit_defaults=True, gc=False):
+    description: str | None = None
+    owners: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    meta: dict[str, Any] = {}
+    database: str | None = None
+    schema: str | None = None
+    object_name: str | None = None
+    subtype: str | None = None
+    data_type: str | None = None
+    package: str | None = None
+    path: str | None = None
+    properties_path: str | None = None
+    url: str | None = None
+    position: int | None = None
+    deprecation: Deprecation | None = None
+    upstream_deprecation: Deprecation | None = None
+
+
+class Resource(Struct, frozen=True, gc=False):
+    id: str
+    type: str
+    name: str
+    details: Details
+    parent: str | None = None
+    twin: str | None = None  # of a dbt resource its table, and of a dbt column its column
+
+
+class Entry(Struct, frozen=True, gc=False):
+    """One active incident on one resource."""
+
+    incident_id: str
+    asset_id: str | None
+    incident_type: str
+    status: str
+    severity: str
+    created_at: datetime | None
+    updated_at: datetime | None
+    test_id: str | None
+    test_name: str | None
+    test_type: str | None
+    assigned_to: str | None
+    ticket_url: str | None
+    ticket_id: str | None
+    name: str | None
+    database: str | None
+    schema: str | None
+    object_name: str | None
+    column_name: str
+    source: str

@@ -1,0 +1,103 @@
+"""A file of another tool's incidents -> rows, under the specification's field names."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from riverhead.domain.errors import RiverheadError
+
+MAX_BYTES = 50 * 1024**2
+FIELDS = (
+    "incident_id asset_id incident_type status severity created_at updated_at test_id test_name test_type assigned_to "
+    "ticket_url ticket_id name database schema object_name column_name asset_path origin"
+).split()
+_FIELD_OF = {name.replace("_", ""): name for name in FIELDS}
+_DELIMITERS = ",;\t|"
+_MOST_TITLE_ROWS = 20
+
+
+class Row(NamedTuple):
+    where: str
+    fields: Mapping[str, Any]
+    problem: str | None = None
+
+
+def read_rows(path: Path) -> list[Row]:
+    try:
+        with path.open("rb") as stream:
+            data = stream.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise ValueError(f"larger than the limit of {MAX_BYTES // 1024**2} MiB")
+        text = data.decode("utf-8-sig")
+        start = text.lstrip()[:1]
+        if not start:
+            raise ValueError("the file is empty; to clear all incidents, give it the text []")
+        rows = list({"[": _json_array, "{": _json_lines}.get(start, _csv)(text))
+        if rows and not any("incident_id" in row.fields for row in rows):
+            raise ValueError("none of its rows has an incident_id")
+        return rows
+    except UnicodeDecodeError:
+        raise RiverheadError(f"{path}: not UTF-8 text; save it as JSON or CSV in UTF-8") from None
+    except OSError as error:
+        raise RiverheadError(f"{path}: {error.strerror}") from None
+    except (ValueError, RecursionError, csv.Error) as error:
+        raise RiverheadError(f"{path}: cannot be read, so nothing was changed: {error}") from None
+
+
+def _field(header: str) -> str | None:
+    return _FIELD_OF.get(re.sub(r"[^a-z]", "", header.lower()))
+
+
+def _object(where: str, value: object) -> Row:
+    if not isinstance(value, dict):
+        return Row(where, {}, "it is not an object")
+    return Row(where, {name: item for key, item in value.items() if (name := _field(key))})
+
+
+def _json_array(text: str) -> Iterator[Row]:
+    return (_object(f"item {number}", value) for number, value in enumerate(json.loads(text), start=1))
+
+
+def _json_lines(text: str) -> Iterator[Row]:
+    lines = re.split(r"\r\n?|\n", text)
+    for number, line in enumerate(lines, start=1):
+        try:
+            if line.strip():
+                yield _object(f"line {number}", json.loads(line))
+        except json.JSONDecodeError as error:
+            if number == len(lines) and line.lstrip().startswith("{"):
+                raise ValueError(f"it is cut off in line {number}") from None
+            if line.strip() == "{":
+                raise ValueError("JSON must be an array of incidents, or have one on each line") from None
+            yield Row(f"line {number}", {}, f"it is not JSON: {error.msg}")
+
+
+def _csv(text: str) -> Iterator[Row]:
+    stream = io.StringIO(text, newline="")
+    for above in range(_MOST_TITLE_ROWS):
+        line = stream.readline()
+        for delimiter in _DELIMITERS:
+            header = [_field(cell) for cell in next(csv.reader([line], delimiter=delimiter), [])]
+            if "incident_id" in header:
+                return _csv_rows(csv.reader(stream, delimiter=delimiter, strict=True), header, above + 1)
+    raise ValueError("it is not JSON, and has no header row with incident_id")
+
+
+def _csv_rows(reader: Any, header: list[str | None], lines_above: int) -> Iterator[Row]:
+    if missing := [name for name in ("status", "object_name") if name not in header]:
+        raise ValueError(f"its header has no column {missing[0]}")
+    if repeated := [name for name in filter(None, header) if header.count(name) > 1]:
+        raise ValueError(f"its header has the column {repeated[0]} twice")
+    for cells in reader:
+        if any(cell.strip() for cell in cells):
+            fields = {name: cell for name, cell in zip(header, cells, strict=False) if name}
+            surplus = any(cell.strip() for cell in cells[len(header) :])
+            yield Row(
+                f"line {reader.line_num + lines_above}",
+                fields,
+                "it has more cells than the header" if surplus else None,
+            )

@@ -1,0 +1,62 @@
+"""A query that has been checked against the fields."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from riverhead.eql.fields import Field
+
+
+class Span(NamedTuple):
+    """A date stands for its whole day, and a time for its second."""
+
+    start: datetime
+    end: datetime
+
+
+Literal = str | float | bool | Span
+
+
+@dataclass(frozen=True)
+class Compare:
+    """`operator` is one of = < <= > >= contains, or `present` with no value. Texts are in lower case."""
+
+    field: Field
+    operator: str
+    value: Literal | None = None
+    key: str = ""  # under meta
+
+
+@dataclass(frozen=True)
+class Not:
+    inner: "Query"
+
+
+@dataclass(frozen=True)
+class And:
+    parts: tuple["Query", ...]
+
+
+@dataclass(frozen=True)
+class Or:
+    parts: tuple["Query", ...]
+
+
+@dataclass(frozen=True)
+class Related:
+    relation: str
+    inner: "Query"
+    depth: int | None = None
+
+
+Query = bool | Compare | Not | And | Or | Related
+
+
+def walk(query: Query) -> Iterator[Query]:
+    yield query
+    if isinstance(query, Not | Related):
+        yield from walk(query.inner)
+    elif isinstance(query, And | Or):
+        for part in query.parts:
+            yield from walk(part)

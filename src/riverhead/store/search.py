@@ -1,0 +1,156 @@
+"""An EQL tree -> bound SQL, the same for both stores.
+
+Every condition is true or false, never null, so that `not` means the other resources and nothing else.
+"""
+
+import operator
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Double,
+    FromClause,
+    Integer,
+    Select,
+    and_,
+    case,
+    false,
+    func,
+    literal,
+    not_,
+    or_,
+    select,
+    true,
+)
+
+from riverhead.domain.resources import name_key
+from riverhead.domain.scopes import Scope
+from riverhead.eql.fields import Type
+from riverhead.eql.tree import And, Compare, Not, Or, Query, Related, Span
+from riverhead.store.deadline import within
+from riverhead.store.edges import COLUMNS, TABLES
+from riverhead.store.resources import SEPARATOR
+from riverhead.store.rows import fetch
+from riverhead.store.schema import edges, meta_values, resources
+from riverhead.store.types import Utc
+
+Condition = ColumnElement[bool]
+_ORDER = {"=": operator.eq, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_OF_SCOPE = ("project", "environment", "adapter")
+_NAMES = ("name_key", "alias_key", "database_key", "schema_key")
+
+
+def search_rows(db: Connection, scopes: Sequence[Scope], query: Query, now: datetime, timeout: float) -> list[Any]:
+    compiler = _Compiler(scopes, now)
+    columns = resources.c[
+        "id",
+        "scope_id",
+        "public_id",
+        "type",
+        "name",
+        "details",
+        "first_seen_at",
+        "last_seen_at",
+        "active_incidents_count",
+    ]
+    parents = resources.alias("parents")
+    statement = select(*columns, parents.c.public_id.label("parent")).outerjoin(
+        parents, parents.c.id == resources.c.parent_id
+    )
+    with within(db, timeout):
+        return fetch(db, statement.where(compiler.in_scope(resources), compiler.condition(query, resources)))
+
+
+class _Compiler:
+    def __init__(self, scopes: Sequence[Scope], now: datetime) -> None:
+        self._scopes, self._now = scopes, now
+
+    def in_scope(self, r: FromClause) -> Condition:
+        # `+ 0` keeps the planner from preferring this index to a selective one.
+        return (r.c.scope_id + 0).in_([scope.id for scope in self._scopes])
+
+    def condition(self, query: Query, r: FromClause) -> Condition:
+        match query:
+            case Compare():
+                return self._compare(query, r)
+            case Not(inner):
+                return not_(self.condition(inner, r))
+            case And(parts):
+                return and_(*(self.condition(part, r) for part in parts))
+            case Or(parts):
+                return or_(*(self.condition(part, r) for part in parts))
+            case Related():
+                return self._related(query, r)
+        return true() if query else false()
+
+    def _compare(self, query: Compare, r: FromClause) -> Condition:
+        field, value = query.field, query.value
+        if field.type is Type.META:
+            column = meta_values.c[
+                "at" if isinstance(value, Span) else "number" if isinstance(value, float) else "text"
+            ]
+            holds = true() if query.operator == "present" else _holds(column, query.operator, value)
+            return r.c.id.in_(select(meta_values.c.resource_id).where(meta_values.c.key == query.key, holds))
+        if field.type is Type.BOOLEAN:
+            flag = self._flag(field.columns[0], r)
+            return true() if query.operator == "present" else flag if value else not_(flag)
+        if field.columns[0] in _OF_SCOPE:
+            texts = {scope.id: (getattr(scope, field.columns[0]) or "").lower() for scope in self._scopes}
+            fits = {"=": operator.eq, "contains": operator.contains}.get(query.operator)
+            return r.c.scope_id.in_([key for key, text in texts.items() if text and (not fits or fits(text, value))])
+        if field.type is Type.LIST and query.operator == "=":
+            query = Compare(field, "contains", f"{SEPARATOR}{value}{SEPARATOR}")
+        return or_(*(self._column_holds(name, query, r) for name in field.columns))
+
+    def _column_holds(self, name: str, query: Compare, r: FromClause) -> Condition:
+        column: ColumnElement[Any] = r.c[name]
+        if name == "last_seen_at":
+            listed = [(r.c.scope_id == s.id, literal(s.manifest_at, Utc())) for s in self._scopes if s.manifest_at]
+            column = func.coalesce(column, *([case(*listed)] if listed else []), r.c.first_seen_at, type_=Utc())
+        if query.operator == "present":
+            return column.is_not(None)
+        value = name_key(str(query.value)) if name in _NAMES and query.operator == "=" else query.value
+        return and_(column.is_not(None), _holds(column, query.operator, value))
+
+    def _flag(self, name: str, r: FromClause) -> Condition:
+        if name == "has_active_incident":
+            return r.c.active_incidents_count > 0
+        since = r.c.deprecated_at if name == "deprecated" else r.c.upstream_deprecated_at
+        return and_(since.is_not(None), since <= self._now)
+
+    def _related(self, query: Related, r: FromClause) -> Condition:
+        """Each inner query becomes a common table expression, used once, so that nesting adds and never multiplies."""
+        other = resources.alias()
+        matches = select(other.c.id, other.c.parent_id, _vertex(other).label("vertex"))
+        matching = matches.where(self.in_scope(other), self.condition(query.inner, other)).cte()
+        if query.relation == "parent":
+            return and_(r.c.parent_id.is_not(None), r.c.parent_id.in_(select(matching.c.id)))
+        if query.relation == "child":
+            return r.c.id.in_(select(matching.c.parent_id).where(matching.c.parent_id.is_not(None)))
+
+        edge = edges.alias()
+        of_kind = edge.c.kind == (COLUMNS if query.relation.endswith("_fields") else TABLES)
+        start, end = (edge.c.upstream, edge.c.downstream)[:: 1 if query.relation.startswith("upstream") else -1]
+        # With no limit the distance stays at 1, so that UNION ends the walk at each vertex that it has seen.
+        first: Select[Any] = select(end.label("vertex"), literal(1, Integer).label("distance"))
+        reached = first.where(of_kind, start.in_(select(matching.c.vertex))).cte(recursive=True)
+        further = select(end, reached.c.distance + int(bool(query.depth))).where(of_kind, start == reached.c.vertex)
+        reached = reached.union(further.where(reached.c.distance < query.depth) if query.depth else further)
+        return _vertex(r).in_(select(reached.c.vertex))
+
+
+def _vertex(r: FromClause) -> ColumnElement[int]:
+    return func.coalesce(r.c.twin_id, r.c.id)
+
+
+def _holds(column: ColumnElement[Any], how: str, value: Any) -> Condition:
+    if how == "contains":
+        return column.contains(value, autoescape=True)
+    if isinstance(value, Span):
+        before, after = column < value.start, column >= value.end
+        return {"=": and_(~before, ~after), "<": before, "<=": ~after, ">": after, ">=": ~before}[how]
+    condition: Condition = _ORDER[how](column, literal(value, Double) if isinstance(value, float) else value)
+    return condition

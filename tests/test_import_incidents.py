@@ -1,0 +1,272 @@
+"""Another tool's incidents in the catalog."""
+
+import csv
+import io
+import json
+from pathlib import Path
+
+import pytest
+
+from riverhead import RiverheadError
+from tests.helpers import cli, cli_json, contents, found
+from tests.project import shop
+from tests.small_catalog import load_small_catalog
+
+ORDERS = ["model.shop.orders", "table.db.analytics.orders"]
+ROW = {
+    "incident_id": "inc-1",
+    "asset_id": "asset-9",
+    "incident_type": "model",
+    "status": "open",
+    "severity": "high",
+    "created_at": "2026-03-13T06:00:00Z",
+    "updated_at": "2026-03-14T07:30:00Z",
+    "test_id": "test-3",
+    "test_name": "not_null",
+    "assigned_to": "oncall@example.com",
+    "ticket_url": "https://t.example.com/1",
+    "ticket_id": "T-1",
+    "name": "Nulls; 3, or more",
+    "database": "DB",
+    "schema": '"Analytics"',
+    "object_name": "ORDERS",
+    "column_name": "",
+}
+
+
+@pytest.fixture
+def catalog(riverhead):
+    load_small_catalog(riverhead, {})
+    return riverhead
+
+
+@pytest.fixture
+def small(local):
+    load_small_catalog(local, {})
+    return local
+
+
+def load(riverhead, *changes, **options):
+    Path("incidents.json").write_text(json.dumps([ROW | change for change in changes]))
+    return riverhead.import_incidents("incidents.json", **options)
+
+
+def flagged(riverhead):
+    return found(riverhead, "has_active_incident")
+
+
+def entry(riverhead):
+    return riverhead.search("id = model.shop.orders")[0].incidents[0]
+
+
+def as_csv(*rows, delimiter=",", header=str):
+    stream = io.StringIO()
+    csv.writer(stream, delimiter=delimiter).writerows([map(header, ROW), *((ROW | row).values() for row in rows)])
+    return stream.getvalue()
+
+
+def test_every_detail_is_shown_and_nothing_is_created(catalog, store):
+    before = contents(store)
+    Path("one.json").write_text(json.dumps([ROW]))
+    assert cli_json("incidents", "import", "one.json") == {"attached": 1, "cleared": 0, "skipped": []}
+    resources = cli_json("search", "has_active_incident")
+    assert [resource["id"] for resource in resources] == ORDERS
+    assert all(r["incidents"] == [ROW | {"test_type": "builtin", "source": "elementary"}] for r in resources)
+    after = contents(store)
+    assert (len(after["resources"]), after["edges"], after["incidents"]) == (
+        len(before["resources"]),
+        before["edges"],
+        [],
+    )
+    assert catalog.status().healthy
+    assert "read-only" in cli("incidents", "ack", "inc-1").stderr
+
+
+def test_a_column_incident_is_on_the_parents_and_on_the_columns_that_exist(catalog):
+    load(catalog, {"column_name": '"ID"'})
+    assert flagged(catalog) == ["column.db.analytics.orders.id", "dbt_column.model.shop.orders.id", *ORDERS]
+    assert entry(catalog).incident_type == "column"
+    load(catalog, {"column_name": "absent"})
+    assert flagged(catalog) == ORDERS
+    load(catalog, {"schema": "raw", "object_name": "raw_orders", "column_name": "id"})
+    assert flagged(catalog) == [
+        "dbt_column.source.shop.raw.raw_orders.id",
+        "source.shop.raw.raw_orders",
+        "table.db.raw.raw_orders",
+    ]
+
+
+@pytest.mark.parametrize("name", ["revenue", "rev"])
+def test_a_model_matches_by_name_or_alias_and_brings_its_table(small, name):
+    load(small, {"object_name": name})
+    assert flagged(small) == ["model.shop.revenue", "table.db.analytics.rev"]
+
+
+def test_the_asset_path_chooses_among_several(local):
+    local.ingest(
+        shop().source("again", schema="analytics", identifier="orders", original_file_path="models/sources.yml").build()
+    )
+    assert load(local, {}).skipped[0].reason.startswith("ambiguous match")
+    load(local, {"asset_path": "dbt\\models\\orders.sql"})
+    assert flagged(local) == ORDERS
+    load(local, {"asset_path": "models/sources.yml"})
+    assert flagged(local) == ["source.shop.raw.again", ORDERS[1]]
+    assert local.search("has_active_incident")[0].incidents[0].incident_type == "source"
+
+
+def test_it_attaches_in_every_scope_where_it_matches(riverhead):
+    riverhead.ingest(shop().build(), shop(name="web").build(), shop(schema="dev").build(hour=2))
+    assert load(riverhead, {}).attached == 1
+    assert found(riverhead, "has_active_incident and type = dbt_model") == ["model.shop.orders", "model.web.orders"]
+
+
+def test_the_specifications_six_queries(catalog):
+    source = {"incident_id": "s", "schema": "raw", "object_name": "raw_orders"}
+    load(catalog, {}, {"incident_id": "b", "column_name": "id"}, {"incident_id": "c", "status": "acknowledged"}, source)
+    flag = "# a comment\nhas_active_incident = true and type = "
+    assert found(catalog, flag + '"dbt_model"') == ORDERS[:1]
+    assert found(catalog, flag + '"dbt_source"') == ["source.shop.raw.raw_orders"]
+    assert found(catalog, flag + '"column"') == ["column.db.analytics.orders.id"]
+    assert found(catalog, flag + '"dbt_column"') == ["dbt_column.model.shop.orders.id"]
+    assert found(catalog, "active_incidents_count > 2") == ORDERS
+    assert found(catalog, flag + '"table"') == [ORDERS[1], "table.db.raw.raw_orders"]
+
+
+@pytest.mark.parametrize(
+    ("change", "field", "value"),
+    [
+        *(({"severity": s}, "severity", "normal") for s in ("medium", "Warning", None)),
+        *(({"severity": s.upper()}, "severity", s) for s in ("critical", "low")),
+        ({"status": "Acknowledged"}, "status", "acknowledged"),
+        ({"test_name": "dbt_utils.recency"}, "test_type", "dbt_utils"),
+        ({"test_name": "unique_orders_id", "column_name": "id"}, "test_type", "builtin"),
+        *(({"test_name": name}, "test_type", "unknown") for name in ("unique_enough", "mine.unique", None)),
+        ({"incident_id": 17}, "incident_id", "17"),
+    ],
+)
+def test_values_are_normalised(small, change, field, value):
+    load(small, change)
+    assert getattr(entry(small), field) == value
+
+
+@pytest.mark.parametrize(
+    ("change", "reason", "all_takes_it"),
+    [
+        ({"status": "Resolved"}, "finished", False),
+        ({"status": "closed"}, "finished", False),
+        ({"object_name": "countries"}, "other asset: it is on a seed", True),
+        ({"object_name": "history", "incident_type": "snapshot"}, "other asset: it is on a snapshot", True),
+        ({"origin": "anomaly_detection"}, "other origin", True),
+        ({"object_name": "nowhere"}, "no match", False),
+        ({"database": "elsewhere"}, "no match", False),
+        ({"object_name": None}, "malformed row (item 1): it has no object_name", False),
+        ({"status": "snoozed"}, "malformed row (item 1): its status", False),
+        ({"name": ["a"]}, "malformed row (item 1): its name", False),
+        ({"created_at": "01/02/2026"}, "could have the day or the month first", False),
+        ({"created_at": "March"}, "is not a whole date", False),
+    ],
+)
+def test_each_skip_has_its_reason(small, change, reason, all_takes_it):
+    [skipped] = load(small, change).skipped
+    assert (skipped.incident_id, reason in skipped.reason, flagged(small)) == ("inc-1", True, [])
+    assert load(small, change, include_all=True).attached == all_takes_it
+
+
+def test_a_file_is_the_whole_active_set_of_its_source(catalog):
+    load(catalog, {}, {"incident_id": "b"}, {"incident_id": "c"}, {"incident_id": "d"})
+    load(catalog, {"object_name": "revenue"}, source="other")
+    report = load(catalog, {}, {"incident_id": "b", "status": "fixed"}, {"incident_id": "c", "created_at": "soon"})
+    assert (report.attached, report.cleared) == (1, 2)
+    assert sorted(e.incident_id for e in catalog.search("id = model.shop.orders")[0].incidents) == ["c", "inc-1"]
+    assert load(catalog).cleared == 2
+    assert flagged(catalog) == ["model.shop.revenue", "table.db.analytics.rev"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "the file is empty"),
+        (json.dumps([ROW]).encode()[:-9], "cannot be read"),
+        (json.dumps(ROW).encode()[:-9], "cut off"),
+        (b'{"incidents": []}', "none of its rows has an incident_id"),
+        (json.dumps(ROW, indent=1).encode(), "must be an array"),
+        (b"a,b\n1,2\n", "no header row"),
+        (b"incident_id,status\n1,open\n", "no column object_name"),
+        (as_csv({}).encode("utf-16"), "not UTF-8"),
+        (b"[" * 100_000, "cannot be read"),
+    ],
+    ids=range(9),
+)
+def test_a_file_that_cannot_be_read_clears_nothing(small, content, cause):
+    load(small, {})
+    Path("bad").write_bytes(content)
+    with pytest.raises(RiverheadError, match=cause):
+        small.import_incidents("bad")
+    assert flagged(small) == ORDERS
+
+
+def test_a_line_that_cannot_be_read_clears_nothing(small, warnings):
+    load(small, {})
+    Path("lines").write_text(f"{{garbled\n{json.dumps(ROW | {'incident_id': 'b'})}\n")
+    report = small.import_incidents("lines")
+    assert (report.attached, report.cleared, len(report.skipped)) == (1, 0, 1)
+    assert "no incident was cleared" in warnings[0]
+
+
+SAVED = {
+    "json lines": f"\r\n{json.dumps(ROW)}\r\n\r\n",
+    "csv": as_csv({}),
+    "byte-order mark and semicolons": "\ufeff" + as_csv({}, delimiter=";"),
+    "tabs and title case": as_csv({}, delimiter="\t", header=lambda name: f" {name.replace('_', ' ').title()}"),
+    "a title and empty rows": "Incidents\n\n" + as_csv({}) + ",,,\n\n",
+    "european dates": as_csv({"created_at": "13.03.2026 07:00 +01:00", "updated_at": "14/3/2026 07:30"}),
+    "american dates": as_csv({"created_at": "3/13/2026 6:00 AM", "updated_at": "March 14, 2026 07:30 UTC"}),
+    "seconds since 1970": as_csv({"created_at": 1773381600, "updated_at": 1773473400000}),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_files_as_people_save_them(small, name):
+    load(small, {})
+    clean = entry(small)
+    Path("saved").write_bytes(SAVED[name].encode())
+    assert (small.import_incidents("saved").skipped, entry(small)) == ([], clean)
+
+
+def test_the_specifications_mapping(riverhead):
+    project = shop(schema="prod_schema")
+    for node in project.nodes.values():
+        node["database"] = "euno_db"
+    riverhead.ingest(project.build())
+    mapping = r'{"elem_db.prod_schema": "euno_db.prod_schema", "/elem_db\\.(.*)/": "euno_db.$1"}'
+    Path("riverhead.yml").write_text(f"warehouse_mapping: {mapping}")
+    exact = {"database": "ELEM_DB", "schema": "Prod_Schema"}
+    assert (
+        load(
+            riverhead, exact, {"incident_id": "b", "database": "Elem_DB", "schema": "RAW", "object_name": "raw_orders"}
+        ).attached
+        == 2
+    )
+    Path("riverhead.yml").unlink()
+    assert load(riverhead, exact).attached == 1  # the store has the setting by now
+
+
+def test_an_exact_key_beats_a_pattern(small):
+    Path("riverhead.yml").write_text("warehouse_mapping:\n  /(\\w+)_x\\.(\\w+)/: $2.$1\n  RAW_X.DB: db.analytics\n")
+    assert (
+        load(
+            small,
+            {"database": "analytics_x", "schema": "db"},
+            {"incident_id": "b", "database": "raw_x", "schema": "db"},
+        ).attached
+        == 2
+    )
+
+
+@pytest.mark.parametrize(
+    ("line", "message"), [("/(a/: b.c", r"/\(a/ is not a valid pattern"), ("/(a)/: b.$2", r"no group for the \$2")]
+)
+def test_a_bad_pattern_is_named(small, line, message):
+    Path("riverhead.yml").write_text(f"warehouse_mapping:\n  {line}\n")
+    with pytest.raises(RiverheadError, match=message):
+        load(small, {})
