@@ -145,6 +145,49 @@ def test_the_same_connection_or_permission_error_is_one_incident_on_the_job(loca
     assert grouped(local) == [("nightly", ["books", "members", "unique_history_loan"]), ("overdue", ["overdue"])]
 
 
+def test_data_that_reads_like_a_lost_connection_is_not_one(local, project):
+    local.ingest(
+        project.build(dict.fromkeys(["books", "members"], error("Could not convert 'connection timed out' to INT")))
+    )
+    assert len(grouped(local)) == 2
+
+
+@pytest.mark.parametrize(("typed", "root"), [(True, "members"), (False, "history")])
+def test_a_date_is_an_edit_only_if_someone_typed_it(local, typed, root):
+    project = library()
+    for day, bad in (("2020-01-01", []), ("2025-01-01", ORPHANS[:1])):
+        sql = f"select id as member from {{raw_members}} where joined > '{day}'"
+        project.model("members", sql, **{} if typed else {"raw_code": "uses a macro", "checksum": None})
+        local.ingest(project.build(failing(*bad)))
+    assert grouped(local) == [(root, ORPHANS[:1])]
+
+
+def test_an_edit_is_found_when_the_green_run_is_loaded_last(local):
+    project = library()
+    green = project.build()
+    local.ingest(project.model("loans", LOANS.replace("state from", "null as state from")).build(failing(STATE[0])))
+    local.ingest(green)
+    assert grouped(local) == [("loans", STATE[:1])]
+
+
+def test_a_new_test_is_named_as_new_and_not_put_down_to_an_old_warning(local, project):
+    local.ingest(project.build({MEMBER[2]: "warn"}))
+    project.test("not_null", "loans", "member")
+    local.ingest(project.build({MEMBER[2]: "warn", "not_null_loans_member": "fail"}, hour=24 * 8))
+    assert len(grouped(local)) == 2
+    assert [change.summary for change in local.incident(2).changes] == ["test not_null_loans_member was added"]
+
+
+def test_one_cause_in_a_dense_graph(local):
+    project = Project().source("feed").test("not_null", "feed", "id")
+    for layer, n in ((layer, n) for layer in range(30) for n in range(12)):
+        parents = [f"{{m{layer - 1}_{(n + step) % 12}}}" for step in (0, 1, 5)] if layer else ["{feed}"]
+        project.model(f"m{layer}_{n}", " union all ".join(f"select id from {parent}" for parent in parents))
+        project.test("not_null", f"m{layer}_{n}", "id")
+    local.ingest(project.build({name: "fail" for name in project.nodes if name.startswith("not_null")}))
+    assert [(root, len(checks)) for root, checks in grouped(local)] == [("feed", 361)]
+
+
 def test_unrelated_models_with_one_message_stay_apart(local, project):
     local.ingest(project.build(dict.fromkeys(["books", "members"], error("division by zero"))))
     assert len(grouped(local)) == 2

@@ -104,6 +104,37 @@ def test_an_error_that_hid_a_failure_gives_way_to_it(riverhead, project):
     assert grouped(riverhead) == [("books", [OTHER])]
 
 
+def test_an_outage_leaves_standing_incidents_as_they_were(riverhead, project):
+    standing = {"members": error("one"), "fees": error("two"), OTHER: "fail"}
+    riverhead.ingest(project.build(standing))
+    before = [(i.id, i.title) for i in riverhead.incidents()]
+    riverhead.ingest(
+        project.build(dict.fromkeys([*standing, "overdue"], error("connection refused"))), project.build(standing)
+    )
+    assert [(i.id, i.title) for i in riverhead.incidents()] == before
+
+
+def test_an_edit_that_was_undone_in_vain_is_no_longer_blamed(riverhead, project):
+    bad = failing("not_null_history_state", "not_null_overdue_state")
+    riverhead.ingest(project.model("loans", LOANS.replace("state from", "null as state from")).build(bad))
+    riverhead.ingest(project.model("loans", LOANS).build(bad))
+    assert [(i.id, i.title) for i in riverhead.incidents()] == [("1", "Nulls in loans.state")]
+
+
+def test_a_model_that_becomes_ephemeral_has_no_build_to_wait_for(riverhead, project):
+    riverhead.ingest(project.run({"books": error("oops")}))
+    project.nodes["books"]["config"]["materialized"] = "ephemeral"
+    riverhead.ingest(project.run({}))
+    assert riverhead.incident(1).resolution == "removed"
+
+
+def test_a_check_that_was_split_off_returns_to_its_own_incident(riverhead, project):
+    riverhead.ingest(project.run(failing(ROOT, LEFT, RIGHT)))
+    triage("split", "1", LEFT, RIGHT)
+    riverhead.ingest(project.run({LEFT: "pass"}), project.run({LEFT: "fail"}))
+    assert grouped(riverhead) == [("loans", [LEFT, RIGHT]), ("raw_loans", [ROOT])]
+
+
 def test_a_removed_check_is_no_recovery(riverhead, project):
     riverhead.ingest(project.build(failing(LEFT)), project.remove(LEFT).run({}))
     incident = riverhead.incident(1)

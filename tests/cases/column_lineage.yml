@@ -77,3 +77,16 @@ clickhouse final:
   adapter: clickhouse
   sql: select t.x from {a} as t final
   value: {x: a.x}
+using, in right and full joins:
+  sql: with r as (select id from {a} right join {b} using (id)) select r.id as r, f from r, (select id as f from {a} full join {b} using (id))
+  value: {r: b.id, f: a.id b.id}
+  rows: {join: a.id b.id}
+a natural join:
+  sql: select z from {a} natural join {b}
+  rows: {join: a.id b.id}
+a named window:
+  sql: select sum(x) over w as running from {a} window w as (partition by y order by id)
+  value: {running: a.id a.x a.y}
+distinct on keeps rows by its key and its order:
+  sql: select distinct on (y) x from {a} order by id
+  rows: {filter: a.id a.y}

@@ -129,6 +129,8 @@ def _changes(db: Connection, scope: Scope, view: IncidentView, project: ProjectI
 
 def _describe(change: Change, *, at_root: bool) -> tuple[str, str | None] | None:
     old, new = change.old, change.new
+    if old is None and new is not None:
+        return f"{new.type.replace('_', ' ')} {new.name} was added", None if new.generic_name else _diff(None, new.code)
     if old is None or new is None:
         moved = change.old_value != change.new_value
         return (f"dbt went from {change.old_value} to {change.new_value}", None) if moved else None

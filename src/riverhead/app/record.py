@@ -15,7 +15,7 @@ from riverhead.domain.scopes import Scope
 from riverhead.incidents.findings import is_decisive, is_late
 from riverhead.store import checks, invocations, project, scopes, settings
 from riverhead.store.attachments import attach_own_incidents
-from riverhead.store.changes import log_changes
+from riverhead.store.changes import Ran, log_changes, log_changes_since
 from riverhead.store.database import Connection, Store
 from riverhead.store.nodes import NodeTable
 from riverhead.store.resources import sync_resources
@@ -111,7 +111,7 @@ class _Recorder:
             return "older"
         if manifest.generated_at == self._listed_at and known:
             return "current"
-        project.apply_manifest(self._db, self._scope.id, self._nodes, manifest)
+        project.apply_manifest(self._db, self._scope.id, self._nodes, manifest, first=self._listed_at is None)
         self._findings_moved |= checks.follow_subjects(self._db, self._nodes.save())
         self._findings_moved |= checks.end_removed_findings(self._db, self._scope.id, manifest.generated_at)
         scopes.note_manifest(self._db, self._scope, manifest)
@@ -171,7 +171,9 @@ class _Recorder:
         check_of = checks.checks_of_nodes(db, scope_id, asked.values(), job_id)
         active = checks.active_findings(db, scope_id)
 
-        linked, judged, ran = [], {}, []
+        linked, judged = [], {}
+        ran: list[Ran] = []
+        late: list[Ran] = []
         for result, node in pairs:
             check = check_of.get(node.id)
             definition_id = definition_keys.get(result.unique_id, node.definition_id)
@@ -181,8 +183,8 @@ class _Recorder:
             )
             if check and node.state in (NodeState.LIVE, NodeState.UNLISTED):
                 judged[check.id] = check, result
-                if node.type != "source" and is_decisive(result, invocation.request) and not is_late(check, result):
-                    ran.append((node, result, linked[-1][1]))
+                if node.type != "source" and is_decisive(result, invocation.request):
+                    (late if is_late(check, result) else ran).append((node, result, linked[-1][1]))
         if judge_job and not history_only:
             check = checks.check_of_job(db, scope_id, job_id)
             if ending := job_result(db, invocation, active.get(check.id)):
@@ -191,4 +193,5 @@ class _Recorder:
         result_keys = invocations.save_results(db, invocation_key, linked)
         if not history_only:
             log_changes(db, scope_id, invocation_key, invocation, self._nodes, ran)
+            log_changes_since(db, scope_id, late)
         self._findings_moved |= judge(db, scope_id, invocation.request, judged.values(), result_keys, active)

@@ -5,12 +5,12 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from riverhead.domain.incidents import MACHINE, Event, Symptom
+from riverhead.domain.incidents import MACHINE, Aspect, Event, Symptom
 from riverhead.domain.scopes import Scope
 from riverhead.domain.wording import some_of
 from riverhead.incidents.grouping import group_symptoms
 from riverhead.incidents.planning import Planner
-from riverhead.incidents.recovery import fails_on_rebuilt_data, find_fix
+from riverhead.incidents.recovery import fails_on_rebuilt_data, find_fix, fix_by_edit
 from riverhead.store import incidents
 from riverhead.store.attachments import attach_own_incidents
 from riverhead.store.changes import last_edits
@@ -31,7 +31,11 @@ def regroup(db: Connection, scope: Scope, began_at: datetime, now: datetime) -> 
     edited = last_edits(db, scope.id, min((incident.opened_at for incident in active), default=now))
 
     if new := [symptom for symptom in symptoms if symptom.active and not symptom.suspects]:
-        young = [s for s in symptoms if s.active and s.suspects and s.bad_at > now - _STILL_ARRIVING]
+        young = [
+            s
+            for s in symptoms
+            if s.active and s.suspects and not s.previous_bad_at and s.bad_at > now - _STILL_ARRIVING
+        ]
         symptoms = _diagnosed(db, scope, project, [*new, *young[-_MOST_REVISITED:]], symptoms)
     if outlived := _outlived_their_cause(project, symptoms, edited, began_at):
         for incident_id in sorted({symptom.incident_id for symptom in outlived if symptom.incident_id}):
@@ -39,6 +43,8 @@ def regroup(db: Connection, scope: Scope, began_at: datetime, now: datetime) -> 
             event = Event(now, MACHINE, "split", f"Still failing on rebuilt data, so not this incident's: {names}.")
             incidents.add_events(db, [(incident_id, event)])
         symptoms = _diagnosed(db, scope, project, [replace(s, incident_id=None) for s in outlived], symptoms)
+    if reedited := _failing_after_another_edit(project, symptoms, edited):
+        symptoms = _diagnosed(db, scope, project, reedited, symptoms)
 
     plan = Planner(scope.id, project.nodes, project.graph, edited, now).plan(symptoms, active)
     real_id = incidents.save_incidents(db, scope.id, plan.incidents)
@@ -75,3 +81,27 @@ def _outlived_their_cause(
         for s, group, fix in again
         if fails_on_rebuilt_data(s, group.cause.node, fix, project.nodes, project.graph, built_at)
     ]
+
+
+def _failing_after_another_edit(
+    project: ProjectIndex, symptoms: Sequence[Symptom], edited: Mapping[str, datetime]
+) -> list[Symptom]:
+    """The findings that blame an edit which has since been changed again, and perhaps undone."""
+    again = [
+        (symptom, suspect.node)
+        for symptom in symptoms
+        for suspect in symptom.suspects
+        if symptom.active
+        and suspect.aspect is Aspect.CHANGE
+        and symptom.bad_at < edited.get(suspect.node, symptom.bad_at) <= symptom.last_bad_at
+    ]
+    if not again:
+        return []
+    project.add_tests(symptom.node_key for symptom, _ in again if symptom.node_key)
+    built_at = project.build_times()
+    rebuilt = {
+        s.id: s
+        for s, node in again
+        if fails_on_rebuilt_data(s, node, fix_by_edit(edited[node]), project.nodes, project.graph, built_at)
+    }
+    return [replace(symptom, bad_at=symptom.last_bad_at) for symptom in rebuilt.values()]

@@ -194,7 +194,6 @@ def _choose_root(desk: _Desk, incident: Incident, name: str) -> None:
         incident, root=root, root_chosen=True, title=f"A fault in {label}", reasons=(reason,), confidence="high"
     )
     desk.save(replace(chosen, cause_fixed_at=None), "root", f"Root set to {label}.")
-    incidents.pin_findings(desk.db, incident.id)
 
 
 def _each(

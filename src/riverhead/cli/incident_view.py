@@ -74,7 +74,7 @@ def _item(text: str) -> Text:
 
 def _changes(incident: IncidentDetail) -> Iterator[Text]:
     if not incident.changes and incident.findings:
-        yield _item("No change of code, config, macros or dbt's version is on record since these checks last passed.")
+        yield _item("No change of code, config, macros or dbt's version is on record from just before the failure.")
     for change in incident.changes[:_MOST_LISTED]:
         links = ", ".join(filter(None, [change.git_sha and f"commit {change.git_sha}", change.job_run_url]))
         yield _item(f"{change.summary}, first run {change.at:%Y-%m-%d %H:%M}" + (f" ({links})" if links else ""))

@@ -57,4 +57,4 @@ class Change(Struct, frozen=True):
 def net_change(changes: list[Change]) -> Change:
     """Several changes of one node, oldest first, as one. An edit that was reverted comes to nothing."""
     first, last = changes[0], changes[-1]
-    return replace(last, old=first.old, old_sql=first.old_sql, old_value=first.old_value)
+    return replace(last, id=first.id, old=first.old, old_sql=first.old_sql, old_value=first.old_value)

@@ -8,6 +8,7 @@ from riverhead.domain.wording import some_of
 from riverhead.incidents import costs
 from riverhead.lineage.columns import ColumnLineage
 from riverhead.lineage.relation import Relation
+from riverhead.lineage.resolver import OF_THE_DAY
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,17 @@ def describe_edit(
     node: ProjectNode, change: Change, macros: list[Change], lineage: ColumnLineage, *, dbt_changed: bool
 ) -> Edit | None:
     """None if nothing changed but descriptions, tags and the like."""
+    if change.old is None and change.new is not None:
+        return None  # a new node has no earlier self to compare with
     config = change.config_changes(dbt_changed=dbt_changed)
     sql_changed = change.old_sql != change.new_sql and bool(change.old_sql and change.new_sql)
     if not (change.code_changed or config or sql_changed or macros):
         return None
 
-    old, new = (lineage.resolve(node, sql) for sql in (change.old_sql, change.new_sql))
+    typed = [OF_THE_DAY.findall(version.code or "") if version else [] for version in (change.old, change.new)]
+    old, new = (
+        lineage.resolve(node, sql, exact_dates=typed[0] != typed[1]) for sql in (change.old_sql, change.new_sql)
+    )
     added = removed = frozenset[str]()
     intended = change.code_changed or bool(macros)
     # An incremental model's filter is absent from its first build, and that is no edit.

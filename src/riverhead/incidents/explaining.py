@@ -30,12 +30,13 @@ def at_root(group: Group) -> list[Symptom]:
 
 
 def explain(group: Group, nodes: Mapping[str, ProjectNode]) -> Diagnosis:
-    cause, members = group.cause, group.members
+    cause, members = group.cause, tuple({member.check: member for member in group.members}.values())
     first = min(members, key=lambda member: (member.bad_at, member.check))
     root = first.job if cause.aspect is Aspect.JOB else cause.node
     label = first.name if first.kind == CheckKind.JOB else label_of(root, nodes)
-    own = at_root(group)
-    others = [member for member in members if member not in own]
+    own = list({member.check: member for member in at_root(group)}.values())
+    shown = {member.check for member in own}
+    others = [member for member in members if member.active and member.check not in shown]
 
     reasons = [cause.note] if cause.note else []
     if cause.aspect is Aspect.CHANGE and group.members[0].good_at:
@@ -46,13 +47,15 @@ def explain(group: Group, nodes: Mapping[str, ProjectNode]) -> Diagnosis:
         reasons.append(_job_reason(cause, members))
     elif others:
         reasons.append(_link_reason(cause, others, label, more=bool(own)))
-    if len(members) > 1 and any(member.good_at for member in members):
-        reasons.append("They began together: none has passed on data built since the first one failed.")
+    if len(members) > 1 and all(member.good_at for member in members):
+        reasons.append("They began to fail together.")
     origins = _origins(group, nodes)
     if origins:
         reasons.append(f"No change of code explains it, so look first at the source {some_of(origins)}.")
     if cause.via == NOT_TRACED:
-        reasons.append("A Python model or unparsed SQL lies between, so this rests on table lineage alone.")
+        reasons.append(
+            "A Python model, or SQL that was unknown or unparsed, lies between: this rests on table lineage alone."
+        )
     return Diagnosis(root, _title(cause, label, own or [first]), tuple(reasons), _confidence(group, own, origins))
 
 
@@ -104,6 +107,8 @@ def _link_reason(cause: Suspect, others: list[Symptom], label: str, *, more: boo
         Aspect.CHANGE: f"what changed in {label}",
         Aspect.ERROR: label,
     }.get(cause.aspect, f"the rows of {label}")
+    if cause.via == NOT_TRACED:
+        what = label
     count = plural(len(others), "other failing check" if more else "failing check")
     through = f", {'some ' if len(others) > 1 else ''}through {cause.via}" if cause.via else ""
     meeting = " That is the nearest place where they meet." if len(others) > 1 and not more and not cause.note else ""

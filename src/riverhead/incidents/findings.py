@@ -57,7 +57,9 @@ def next_finding(
             if unbuilt
             else replace(finding, failed_batches=(), ended_at=result.at, ending=Ending.RECOVERED)
         )
-    if finding.error_signature not in ("", signature):  # the error that was diagnosed is gone, and hid this
+    # The error that was diagnosed is gone, and hid this. An outage, though, only hides what is still there.
+    outage = signature and (messages.lost_connection(result.message) or messages.refusal(result.message))
+    if finding.error_signature not in ("", signature) and not outage:
         finding = replace(finding, worsened_at=result.at, diagnosed=False, error_signature=signature)
     elif finding.outcome is Outcome.WARN and result.outcome is Outcome.FAIL:
         finding = replace(finding, worsened_at=result.at)

@@ -4,16 +4,18 @@ import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from msgspec.structs import replace
 
 from riverhead.domain.findings import CheckKind
 from riverhead.domain.incidents import Aspect, Suspect, Symptom
+from riverhead.domain.runs import Outcome
 from riverhead.incidents import costs
 
 Key = tuple[str, Aspect, str]
 _ALWAYS = datetime.min.replace(tzinfo=UTC)
+_LONG_STANDING = timedelta(days=2)
 
 
 @dataclass(frozen=True)
@@ -126,14 +128,21 @@ def _candidates(groups: Sequence[Group]) -> Iterator[_Candidate]:
             sharing[key].append(index)
     for key in sorted(sharing):
         # A check that passed after a fault was already there is not that fault's, so one suspect may strike twice.
-        moment = None
-        for index in sorted(sharing[key], key=lambda index: groups[index].bad_at):
-            if moment is None or groups[index].good_at >= moment:
-                moment = groups[index].bad_at
-                struck = [i for i in sharing[key] if groups[i].good_at < moment <= groups[i].bad_at or i == index]
+        unstruck = set(sharing[key])
+        for first in sorted(sharing[key], key=lambda index: groups[index].bad_at):
+            if first in unstruck:
+                struck = [i for i in sharing[key] if i == first or _began_with(groups[i], groups[first], key)]
+                unstruck.difference_update(struck)
                 suspects = [groups[i].suspects[key] for i in struck]
                 links = sorted((_link(suspect), i) for suspect, i in zip(suspects, struck, strict=True))
                 yield _Candidate(key, min(suspect.prior for suspect in suspects), links)
+
+
+def _began_with(group: Group, first: Group, key: Key) -> bool:
+    # A check that has never passed may have been failing all along, but a long-standing warning is no sign of that.
+    if group.good_at == _ALWAYS and group.suspects[key].distance and group.bad_at - first.bad_at > _LONG_STANDING:
+        return any(member.outcome is not Outcome.WARN for member in first.members)
+    return group.good_at < first.bad_at <= group.bad_at
 
 
 def _joined(groups: Sequence[Group]) -> Group:

@@ -16,9 +16,11 @@ _CONNECTION = re.compile(
 )
 # Snowflake's "does not exist or not authorized" is nearly always the former.
 _PERMISSION = re.compile(
-    r"permission[ _]denied|access denied|insufficient[ _](privileges|permissions)|must be owner|(?<!or )not authorized",
+    r"permission[ _]denied( for \w+)?|access denied"
+    r"|insufficient[ _](privileges|permissions)|must be owner|(?<!or )not authorized",
     re.IGNORECASE,
 )
+_QUOTES_DATA = re.compile(r"conver(t|sion)|invalid input|cannot cast|is not recognized|violates", re.IGNORECASE)
 _QUOTED = re.compile(r"""["'`]([^"'`\n]+)["'`]""")
 _NAMED = re.compile(r"\b(?:column|identifier|field|relation|table|with name|name:)\s+(?=([\w.]+))", re.IGNORECASE)
 
@@ -40,13 +42,15 @@ def signature(message: str | None) -> str:
 
 
 def lost_connection(message: str | None) -> bool:
-    return _CONNECTION.search(headline(message)) is not None
+    text = headline(message)
+    return _CONNECTION.search(text) is not None and not _QUOTES_DATA.search(text)
 
 
 def refusal(message: str | None) -> str | None:
     """For a permission error, its wording without the name of the object."""
-    found = _PERMISSION.search(headline(message))
-    return found[0].lower() if found else None
+    text = headline(message)
+    found = _PERMISSION.search(text)
+    return found[0].lower() if found and not _QUOTES_DATA.search(text) else None
 
 
 def names_in(message: str | None) -> set[str]:

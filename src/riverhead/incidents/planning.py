@@ -65,10 +65,12 @@ class Planner:
         self._scope_id, self._nodes, self._last_edited, self._now = scope_id, nodes, last_edited, now
         self._scale = SeverityScale(nodes, graph)
         self._plan = Plan()
+        self._left: dict[int, list[Symptom]] = {}  # by the incident that they are leaving
 
     def plan(self, symptoms: Sequence[Symptom], incidents: Sequence[Incident]) -> Plan:
         self._plan = Plan()
         before = {incident.id: incident for incident in incidents}
+        symptoms = self._with_placements_kept(symptoms)
         groups = sorted(group_symptoms(symptoms), key=lambda group: (group.bad_at, group.members[0].check))
         group_of, absorbed_by = self._match(groups, symptoms, before)
 
@@ -79,6 +81,11 @@ class Planner:
                 incident_id = self._plan.moves[symptom.id] = absorbed_by[incident_id]
             if incident_id is not None:
                 members[incident_id].append(symptom)
+
+        self._left = defaultdict(list)
+        for symptom in symptoms:
+            if symptom.incident_id and self._plan.moves.get(symptom.id, symptom.incident_id) != symptom.incident_id:
+                self._left[symptom.incident_id].append(symptom)
 
         current = dict(before)
         for gone, survivor in absorbed_by.items():
@@ -94,6 +101,15 @@ class Planner:
                 self._plan.incidents.append(replace(incident, updated_at=max(self._now, incident.updated_at)))
         return self._plan
 
+    def _with_placements_kept(self, symptoms: Sequence[Symptom]) -> list[Symptom]:
+        """A check that a person placed goes back to that incident if it passes and then fails again."""
+        placed = {symptom.check: symptom.incident_id for symptom in symptoms if symptom.pinned and symptom.incident_id}
+        returning = {s.id: placed[s.check] for s in symptoms if s.active and not s.pinned and s.check in placed}
+        self._plan.moves |= {
+            s.id: returning[s.id] for s in symptoms if s.id in returning and s.incident_id != returning[s.id]
+        }
+        return [replace(s, pinned=True, incident_id=returning[s.id]) if s.id in returning else s for s in symptoms]
+
     def _match(
         self, groups: Sequence[Group], symptoms: Sequence[Symptom], incidents: Mapping[int, Incident]
     ) -> tuple[dict[int, Group], dict[int, int]]:
@@ -107,14 +123,19 @@ class Planner:
         claimants = defaultdict(list)
         for incident_id in sorted(claims):
             claimants[-max(claims[incident_id])[2]].append(incident_id)
-        pinned = {symptom.incident_id for symptom in symptoms if symptom.pinned}
+        pinned = {symptom.incident_id for symptom in symptoms if symptom.pinned and symptom.incident_id}
+        pinned |= {incident.id for incident in incidents.values() if incident.root_chosen}
 
         group_of: dict[int, Group] = {}
         absorbed_by: dict[int, int] = {}
         for number, group in enumerate(groups):
             if not any(member.active for member in group.members):
                 continue
-            holders = sorted(member.incident_id for member in group.members if member.pinned and member.incident_id)
+            holders = sorted(
+                {m.incident_id for m in group.members if m.pinned and m.incident_id}
+                | (pinned & set(claimants[number])),
+                key=lambda key: (incidents[key].root != group.cause.node, key),
+            )
             target = next(iter([*holders, *claimants[number]]), -1 - number)
             group_of[target] = group
             absorbed_by |= {other: target for other in claimants[number] if other != target and other not in pinned}
@@ -124,11 +145,14 @@ class Planner:
         return group_of, absorbed_by
 
     def _updated(self, incident_id: int, old: Incident | None, members: list[Symptom], group: Group | None) -> Incident:
+        if left := self._left.get(incident_id):
+            self._note(incident_id, "split", f"Another cause explains {_checks(left)}.")
         if old and not any(member.active for member in members):
             return self._resolved(old, members)
         by_hand = any(member.pinned for member in members)
         if group is None or by_hand:
-            group = max(group_symptoms(members), key=lambda candidate: len(candidate.members))
+            root = old.root if old else None
+            group = max(group_symptoms(members), key=lambda each: (each.cause.node == root, len(each.members)))
         found = explain(group, self._nodes)
         reasons = found.reasons
         if len(group.members) < len(members) and by_hand:
@@ -174,7 +198,7 @@ class Planner:
 
     def _resolved(self, incident: Incident, members: list[Symptom]) -> Incident:
         endings = {member.ending for member in members}
-        if not members:
+        if not members or incident.id in self._left:
             resolution, text = Resolution.REGROUPED, "Its checks proved to have other causes."
         elif endings == {Ending.REMOVED}:
             resolution, text = Resolution.REMOVED, "Its checks were removed from the project, and never passed."

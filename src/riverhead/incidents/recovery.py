@@ -20,6 +20,11 @@ class Fix(NamedTuple):
     seen_at: datetime
 
 
+def fix_by_edit(edited_at: datetime) -> Fix:
+    just_before = edited_at - timedelta(microseconds=1)
+    return Fix(just_before, just_before)
+
+
 def find_fix(group: Group, last_edited: Mapping[str, datetime]) -> Fix | None:
     """The root's own checks have passed. A root with none is fixed once it is edited again and a symptom passes."""
     if own := at_root(group):
@@ -32,7 +37,7 @@ def find_fix(group: Group, last_edited: Mapping[str, datetime]) -> Fix | None:
         ends = [
             m.ended_at for m in group.members if m.ending == Ending.RECOVERED and m.ended_at and m.ended_at >= edited_at
         ]
-        return Fix(edited_at - timedelta(microseconds=1), min(ends)) if ends else None
+        return fix_by_edit(edited_at)._replace(seen_at=min(ends)) if ends else None
     return None
 
 

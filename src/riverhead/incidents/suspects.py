@@ -12,7 +12,7 @@ from riverhead.incidents.evidence import Evidence
 from riverhead.incidents.tracing import KIND_OF_TEST, Kind, Lead, Trail, either_way, probe_of, value_leads
 from riverhead.lineage.relation import ROWS, How, Ref, Value
 
-_MOST_SUSPECTS = 400
+_MOST_SUSPECTS = 200
 
 
 def find_suspects(symptom: Symptom, evidence: Evidence) -> tuple[Suspect, ...]:
@@ -28,7 +28,9 @@ def find_suspects(symptom: Symptom, evidence: Evidence) -> tuple[Suspect, ...]:
         trail.blame(here, edit)
     # Every finding can be its own cause, at a price that only loses to a real explanation.
     trail.suspect(here._replace(link=LIKELY), Aspect.CHECK, str(symptom.id), costs.UNSEEN_FAULT + costs.STEP * 10)
-    ranked = sorted(trail.suspects, key=lambda s: (s.prior + s.link, s.distance, s.key))
+    # In a dense graph only the nearest are kept, with the tables at the top, where far-apart symptoms still meet.
+    parents = evidence.lineage.graph.parents
+    ranked = sorted(trail.suspects, key=lambda s: (s.prior + s.link, s.distance if parents(s.node) else 0, s.key))
     return tuple(ranked[:_MOST_SUSPECTS])
 
 
@@ -91,7 +93,7 @@ def _suspect_error(symptom: Symptom, evidence: Evidence, trail: Trail, here: Lea
         trail.suspect(here, Aspect.JOB, "connection", costs.LOST_CONNECTION, f"The connection failed: {headline}")
         return
     if refusal := messages.refusal(symptom.message):
-        trail.suspect(here, Aspect.JOB, refusal, costs.SAME_REFUSAL, f"The warehouse refuses access: {headline}")
+        trail.suspect(here, Aspect.JOB, refusal, costs.SAME_REFUSAL, f"The warehouse refuses access, as in: {headline}")
         trail.suspect(here, Aspect.ERROR, signature)
         return
     upgrade = evidence.change(ChangeKind.DBT_VERSION, None, symptom)

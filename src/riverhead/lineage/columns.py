@@ -36,7 +36,7 @@ class ColumnLineage:
                 self._relations[current] = self.resolve(node, node.sql) if node else None
         return self._relations[unique_id]
 
-    def resolve(self, node: ProjectNode, sql: str | None) -> Relation | None:
+    def resolve(self, node: ProjectNode, sql: str | None, *, exact_dates: bool = False) -> Relation | None:
         """Follow any version of a node's SQL, over its parents as they are now."""
         query = (
             parse_query(sql, self._adapter) if sql and node.type in _WITH_SQL and node.language != "python" else None
@@ -44,7 +44,9 @@ class ColumnLineage:
         if query is None:
             return None
         try:
-            return Resolver(partial(self._find_table, node), (node.table_name or "").lower()).query(query, {})
+            return Resolver(
+                partial(self._find_table, node), (node.table_name or "").lower(), exact_dates=exact_dates
+            ).query(query, {})
         except Exception:  # no shape of SQL may keep a run from being recorded
             return None
 

@@ -29,7 +29,7 @@ _CONDITIONAL = (
 )
 _TRANSPARENT = (exp.Alias, exp.Paren, exp.Cast, exp.DataType, exp.DataTypeParam, exp.Identifier)
 # Jinja puts the day of the run, or its id, into the SQL. That is no change of logic.
-_OF_THE_DAY = re.compile(r"\d{4}-\d\d-\d\d|[0-9a-f]{8}-[0-9a-f]{4}-")
+OF_THE_DAY = re.compile(r"\d{4}-\d\d-\d\d|[0-9a-f]{8}-[0-9a-f]{4}-")
 
 
 @dataclass
@@ -38,6 +38,8 @@ class _Scope:
     outer: "_Scope | None"
     sources: dict[str, Source] = field(default_factory=dict)
     aliases: dict[str, Value] = field(default_factory=dict)
+    shared: dict[str, Value] = field(default_factory=dict)  # the columns of USING, which belong to neither side
+    windows: dict[str, Any] = field(default_factory=dict)
     rows: Rows = field(default_factory=Rows)
 
     def column(self, parts: list[str]) -> Value:
@@ -46,6 +48,8 @@ class _Scope:
             if source := self._source(table):
                 return (source.relation.value(name) or Value(shape=hash(name))).across(source.gaps)
         name = parts[0]
+        if name in self.shared:
+            return self.shared[name]
         found = find_in(self.sources.values(), name)
         if found and found[0] == Certainty.KNOWN:
             return found[1]
@@ -61,9 +65,10 @@ class _Scope:
 
 
 class Resolver:
-    def __init__(self, find_table: FindTable, own_name: str | None) -> None:
+    def __init__(self, find_table: FindTable, own_name: str | None, *, exact_dates: bool) -> None:
         self._find_table = find_table
         self._own_name = own_name
+        self._exact_dates = exact_dates
 
     def query(self, query: Any, ctes: Ctes, outer: _Scope | None = None) -> Relation:
         ctes = dict(ctes)
@@ -93,7 +98,9 @@ class Resolver:
                 compared = [*first.columns.values(), *other.columns.values(), _row_count(result.rows.tables)]
                 result.rows.filters.append(combined(compared))
                 continue
-            by_name = query.args.get("by_name") or not (first.complete and other.complete)
+            by_name = query.args.get("by_name") or not (
+                (first.complete and other.complete) or len(first.columns) == len(other.columns)
+            )
             theirs = other.columns if query.args.get("by_name") else {}
             for position, name in enumerate(list(result.columns | theirs)):
                 listed = list(other.columns.values())[position : position + 1]
@@ -117,6 +124,7 @@ class Resolver:
         for lateral in select.args.get("laterals") or ():
             self._add_source(lateral, scope)
 
+        scope.windows = {window.name.lower(): window for window in select.args.get("windows") or ()}
         result = Relation(rows=rows)
         positions = [self._project(item, scope, result) for item in select.expressions]
         for clause in filter(None, map(select.args.get, ("where", "having", "qualify"))):
@@ -142,7 +150,11 @@ class Resolver:
             rows.logic.add(("grain", hash(frozenset(key.shape for key in keys))))
         for name in ("distinct", "limit"):
             if clause := select.args.get(name):
-                rows.logic.add(("grain", self._value(clause, scope).shape))
+                # With DISTINCT ON or LIMIT, the order decides which rows are kept.
+                order = select.args.get("order") if name == "limit" or clause.args.get("on") else None
+                value = combined(self._value(part, scope) for part in (clause, order) if part)
+                rows.filters += [value] if value.inputs else []
+                rows.logic.add(("grain", value.shape))
         if group or select.args.get("distinct") or select.args.get("qualify"):
             rows.multiplying = set()
 
@@ -177,9 +189,14 @@ class Resolver:
         joined = self._add_source(join.this, scope)
         alias = next(reversed(scope.sources))
         sides = [self._value(on, scope) for on in _conjuncts(join.args.get("on"))]
-        for name in (column.name.lower() for column in join.args.get("using") or ()):
-            found = (find_in(before.values(), name), joined.find(name))
-            sides.append(combined(hit[1] for hit in found if hit))
+        using = [column.name.lower() for column in join.args.get("using") or ()]
+        if join.method.upper() == "NATURAL":
+            using = [name for name in joined.columns if any(name in s.relation.columns for s in before.values())]
+        for name in using:
+            found = [hit[1] for hit in (find_in(before.values(), name), joined.find(name)) if hit]
+            sides.append(combined(found))
+            if found:
+                scope.shared[name] = {"RIGHT": found[-1], "FULL": sides[-1]}.get(join.side.upper(), found[0])
         keys = frozenset(ref for side in sides for ref in side.inputs if ref[1] != ROWS)
         side, rows = join.side.upper(), scope.rows
         shape = hash((side, frozenset(joined.rows.tables), frozenset(value.shape for value in sides)))
@@ -241,6 +258,8 @@ class Resolver:
                 if isinstance(node, exp.AggFunc | exp.Window):
                     how |= How.AGGREGATED
                     parts.append(_row_count(scope.rows.multiplying))
+                if isinstance(node, exp.Window) and (named := scope.windows.get(node.alias.lower())):
+                    stack += ((part, how | How.DERIVED) for part in named.iter_expressions())
                 if isinstance(node, _CONDITIONAL):
                     how |= How.CONDITIONAL | How.DERIVED
                 elif not isinstance(node, _TRANSPARENT):
@@ -248,7 +267,7 @@ class Resolver:
                 if isinstance(node, exp.Alias | exp.Paren):
                     stack.append((node.this, how))
                 else:
-                    shape.append(_own_shape(node))
+                    shape.append(_own_shape(node, exact_dates=self._exact_dates))
                     stack += ((child, how) for child in node.iter_expressions())
                 continue
             parts.append(combined([value], how))
@@ -267,7 +286,7 @@ def _row_count(tables: set[str]) -> Value:
     return Value({(table, ROWS): How.AGGREGATED for table in tables})
 
 
-def _own_shape(node: Any) -> int:
+def _own_shape(node: Any, *, exact_dates: bool) -> int:
     words = [
         str(arg)
         for name, arg in node.args.items()
@@ -275,7 +294,7 @@ def _own_shape(node: Any) -> int:
     ]
     text = " ".join(words)
     if isinstance(node, exp.Literal):
-        return hash((node.key, "a day" if _OF_THE_DAY.match(node.name) else text))
+        return hash((node.key, "a day" if not exact_dates and OF_THE_DAY.match(node.name) else text))
     return hash((node.key, text.lower()))
 
 

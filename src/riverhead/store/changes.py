@@ -14,8 +14,9 @@ from riverhead.store.definitions import load_compiled, load_definitions
 from riverhead.store.invocations import ResultLinks
 from riverhead.store.nodes import NodeTable, StoredNode
 from riverhead.store.rows import fetch, insert_rows
-from riverhead.store.schema import changes, invocations, nodes
+from riverhead.store.schema import changes, invocations, nodes, results
 
+Ran = tuple[StoredNode, Result, ResultLinks]
 _BLANK = dict.fromkeys(column.name for column in changes.c)
 
 
@@ -25,7 +26,7 @@ def log_changes(
     invocation_key: int,
     invocation: Invocation,
     table: NodeTable,
-    ran: Iterable[tuple[StoredNode, Result, ResultLinks]],
+    ran: Iterable[Ran],
 ) -> None:
     """`ran` are the nodes that this invocation is the latest to have run."""
     rows: list[dict[str, Any]] = []
@@ -56,6 +57,26 @@ def log_changes(
     common = _BLANK | {"scope_id": scope_id, "invocation_key": invocation_key}
     insert_rows(db, changes, (common | row for row in rows))
     table.save()
+
+
+def log_changes_since(db: Connection, scope_id: int, late: Iterable[Ran]) -> None:
+    """A run that is loaded late can show that a node's next run, already on record, was of other code."""
+    rows = []
+    for node, result, links in late:
+        if links.definition_id in (None, node.ran_definition_id):
+            continue
+        query = select(results).where(results.c.check_id == links.check_id, results.c.at > result.at)
+        following = db.execute(
+            query.where(results.c.outcome != Outcome.SKIPPED).order_by(results.c.at).limit(1)
+        ).first()
+        if following is None or following.definition_id == links.definition_id:
+            continue
+        row = {"scope_id": scope_id, "node_id": node.id, "kind": ChangeKind.CODE, "at": following.at}
+        if db.scalar(select(changes.c.id).filter_by(**row)) is None:
+            old = {"old_definition_id": links.definition_id, "old_compiled_id": links.compiled_id}
+            new = {"new_definition_id": following.definition_id, "new_compiled_id": following.compiled_id}
+            rows.append(row | old | new | {"invocation_key": following.invocation_key})
+    insert_rows(db, changes, rows)
 
 
 def load_changes(db: Connection, scope_id: int, after: datetime, of_nodes: Collection[str]) -> list[Change]:
@@ -108,7 +129,7 @@ def _moved(
     if (definition_id, compiled_id) == (node.ran_definition_id, node.ran_compiled_id):
         return node
     recompiled = node.type in BUILT_TYPES and node.ran_compiled_id is not None
-    if node.ran_definition_id and (definition_id != node.ran_definition_id or recompiled):
+    if node.state == NodeState.LIVE and (definition_id != node.ran_definition_id or recompiled):
         old = {"old_definition_id": node.ran_definition_id, "old_compiled_id": node.ran_compiled_id}
         new = {"new_definition_id": definition_id, "new_compiled_id": compiled_id}
         rows.append({"kind": ChangeKind.CODE, "node_id": node.id, "at": at} | old | new)

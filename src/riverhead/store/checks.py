@@ -81,9 +81,16 @@ def first_failure_after(db: Connection, check_id: int, after: datetime | None) -
 
 
 def end_removed_findings(db: Connection, scope_id: int, at: datetime) -> bool:
-    """End the findings of checks that have left the project, and of sources that no longer ask for freshness."""
+    """End the findings of checks that left the project, or can no longer run: an ephemeral model's, say."""
     query = (
-        select(findings.c.id, checks.c.kind, nodes.c.state, definitions.c.warn_after, definitions.c.error_after)
+        select(
+            findings.c.id,
+            checks.c.kind,
+            nodes.c.state,
+            nodes.c.materialization,
+            definitions.c.warn_after,
+            definitions.c.error_after,
+        )
         .select_from(
             findings.join(checks).join(nodes).outerjoin(definitions, nodes.c.definition_id == definitions.c.id)
         )
@@ -93,6 +100,7 @@ def end_removed_findings(db: Connection, scope_id: int, at: datetime) -> bool:
         {"id": row.id, "ended_at": at, "ending": Ending.REMOVED}
         for row in fetch(db, query)
         if row.state in (NodeState.GONE, NodeState.DISABLED)
+        or row.materialization == "ephemeral"
         or (
             row.kind == CheckKind.SOURCE_FRESHNESS
             and row.state == NodeState.LIVE

@@ -15,8 +15,8 @@ from riverhead.store.rows import fetch, insert_rows, update_rows
 from riverhead.store.schema import catalog_tables
 
 
-def apply_manifest(db: Connection, scope_id: int, table: NodeTable, manifest: Manifest) -> None:
-    """Make a manifest the scope's current state."""
+def apply_manifest(db: Connection, scope_id: int, table: NodeTable, manifest: Manifest, *, first: bool) -> None:
+    """Make a manifest the scope's current state. What a later one adds is logged as a change when it runs."""
     at = manifest.generated_at
     _follow_renames(db, table, manifest)
     definition_keys = save_definitions(db, scope_id, manifest.nodes.values(), at)
@@ -40,7 +40,7 @@ def apply_manifest(db: Connection, scope_id: int, table: NodeTable, manifest: Ma
                 macros=tuple(sorted(macros)),
                 materialization=definition.materialization,
             )
-        if not stored.ran_definition_id:
+        if first:
             stored = replace(stored, ran_definition_id=stored.definition_id, ran_compiled_id=stored.compiled_id)
         table.put(stored, _subject(definition, manifest))
 

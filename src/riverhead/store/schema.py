@@ -115,6 +115,8 @@ resources = _table(
     Index(None, "scope_id", "public_id", unique=True),
     Index(None, "active_incidents_count"),
     Index(None, "type"),
+    Index(None, "name_key"),
+    Index(None, "alias_key"),
 )
 
 meta_values = _table(

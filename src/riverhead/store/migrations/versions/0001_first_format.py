@@ -172,6 +172,8 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_resources"),
     )
     op.create_index("ix_resources_active_incidents_count", "resources", ["active_incidents_count"])
+    op.create_index("ix_resources_alias_key", "resources", ["alias_key"])
+    op.create_index("ix_resources_name_key", "resources", ["name_key"])
     op.create_index("ix_resources_scope_id_public_id", "resources", ["scope_id", "public_id"], unique=True)
     op.create_index("ix_resources_type", "resources", ["type"])
     op.create_table(
