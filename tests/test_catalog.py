@@ -171,7 +171,7 @@ def test_deprecation_follows_the_model_and_ends_when_it_returns(riverhead, warni
     assert all(why in resource.depends_on_deprecated_reason for resource in below)
     assert (found(riverhead, "name = orders"), warnings) == (
         [],
-        ["hid 2 deprecated resources; add `and deprecated` to the query to see them"],
+        ["hid 2 deprecated resources; a query that names `deprecated` shows them"],
     )
     assert count(riverhead, "model_run_results where name = 'orders'") == 1
 
@@ -214,6 +214,11 @@ def test_show(riverhead):
     assert "PASS     Nightly" in cli("show", "nightly").stdout
     assert "is ambiguous" in cli("show", "id").stderr
     assert "there is no resource" in cli("show", "order").stderr
+
+
+def test_an_unknown_type_is_pointed_out(local, warnings):
+    assert local.search("type = model") == []
+    assert "the types are dbt_exposure" in warnings[0]
 
 
 def test_search_formats(local):

@@ -114,6 +114,18 @@ def test_the_asset_path_chooses_among_several(local):
     assert local.search("has_active_incident")[0].incidents[0].incident_type == "source"
 
 
+def test_a_source_is_not_confused_with_the_seed_that_loads_it(local):
+    local.ingest(shop().model("raw_orders_seed", kind="seed", schema="raw", alias="raw_orders").build())
+    load(local, {"schema": "raw", "object_name": "raw_orders"})
+    assert flagged(local) == ["source.shop.raw.raw_orders", "table.db.raw.raw_orders"]
+
+
+@pytest.mark.parametrize("change", [{"incident_id": ""}, {"database": None}])
+def test_a_row_that_lacks_a_field_does_not_clear_its_incident(small, change):
+    load(small, {})
+    assert (load(small, change).cleared, flagged(small)) == (0, ORDERS)
+
+
 def test_it_attaches_in_every_scope_where_it_matches(riverhead):
     riverhead.ingest(shop().build(), shop(name="web").build(), shop(schema="dev").build(hour=2))
     assert load(riverhead, {}).attached == 1
@@ -141,7 +153,10 @@ def test_the_specifications_six_queries(catalog):
         ({"test_name": "dbt_utils.recency"}, "test_type", "dbt_utils"),
         ({"test_name": "unique_orders_id", "column_name": "id"}, "test_type", "builtin"),
         *(({"test_name": name}, "test_type", "unknown") for name in ("unique_enough", "mine.unique", None)),
-        ({"incident_id": 17}, "incident_id", "17"),
+        ({"incident_id": 17.0}, "incident_id", "17"),
+        ({"column_name": "NULL"}, "incident_type", "model"),
+        ({"assigned_to": float("nan")}, "assigned_to", None),
+        ({"status2": "resolved"}, "status", "open"),
     ],
 )
 def test_values_are_normalised(small, change, field, value):
@@ -163,6 +178,8 @@ def test_values_are_normalised(small, change, field, value):
         ({"status": "snoozed"}, "malformed row (item 1): its status", False),
         ({"name": ["a"]}, "malformed row (item 1): its name", False),
         ({"created_at": "01/02/2026"}, "could have the day or the month first", False),
+        ({"created_at": "26-03-02"}, "could have the day or the month first", False),
+        ({"database": None}, "malformed row (item 1): it has no database", False),
         ({"created_at": "March"}, "is not a whole date", False),
     ],
 )
@@ -194,8 +211,9 @@ def test_a_file_is_the_whole_active_set_of_its_source(catalog):
         (b"incident_id,status\n1,open\n", "no column object_name"),
         (as_csv({}).encode("utf-16"), "not UTF-8"),
         (b"[" * 100_000, "cannot be read"),
+        (as_csv({}).encode()[:-8], "cut off"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_file_that_cannot_be_read_clears_nothing(small, content, cause):
     load(small, {})
@@ -221,6 +239,9 @@ SAVED = {
     "a title and empty rows": "Incidents\n\n" + as_csv({}) + ",,,\n\n",
     "european dates": as_csv({"created_at": "13.03.2026 07:00 +01:00", "updated_at": "14/3/2026 07:30"}),
     "american dates": as_csv({"created_at": "3/13/2026 6:00 AM", "updated_at": "March 14, 2026 07:30 UTC"}),
+    "offsets after a zone's name": as_csv(
+        {"created_at": "2026-03-13 08:00 UTC+02:00", "updated_at": "Sat Mar 14 2026 08:30:00 GMT+0100 (CET)"}
+    ),
     "seconds since 1970": as_csv({"created_at": 1773381600, "updated_at": 1773473400000}),
 }
 

@@ -73,3 +73,4 @@ errors:
   "has upstream(true, |0)": a depth is a whole number
   "x in |name": name is not a list
   "name |~ x": has no meaning here
+  "|has_active_incidents": and has_active_incident is true

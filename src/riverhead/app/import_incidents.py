@@ -52,7 +52,7 @@ def import_incidents(context: Context, path: Path, source: str, *, everything: b
         except SkipRow as skip:
             skipped[number] = str(skip)
             # A row that cannot be read is no word that its incident has ended.
-            if skip.malformed and not row.fields:
+            if skip.malformed and incident_id_of(row) is None:
                 kept = None
             elif skip.malformed and kept is not None:
                 kept.add(incident_id_of(row) or "")
@@ -69,13 +69,16 @@ def import_incidents(context: Context, path: Path, source: str, *, everything: b
                 entry, match = incoming[number].entry, _match(incoming[number], mapping, matcher, everything=everything)
                 if match.problem and skipped.get(number, "no match").startswith("no match"):
                     skipped[number] = match.problem
+                if match.problem and not entry.database and matcher.has_databases:
+                    skipped[number] = f"malformed row ({rows[number].where}): it has no database"
+                    kept = None if kept is None else kept | {entry.incident_id}
                 for resource_id in match.resource_ids:
                     entries.setdefault((resource_id, entry.incident_id), _typed(entry, match))
                     placed.add(number)
             before |= replace_imported(db, scope.id, source, entries, kept)
 
     if kept is None:
-        context.warn(f"{path} has a row that cannot be read, so no incident was cleared")
+        context.warn(f"{path} has a row whose incident_id cannot be read, so no incident was cleared")
     attached = {incoming[number].entry.incident_id for number in placed}
     reasons = dict.fromkeys(incoming, "no match: the catalog is empty") | skipped
     left_out = [

@@ -91,7 +91,8 @@ class _Recorder:
         )
         if reported or self._nodes.redefined:
             at = recording.manifest.generated_at if recording.manifest else recording.span[1]
-            sync_resources(self._db, self._scope.id, self._nodes, at, self._scope.manifest_at)
+            current = recording.manifest if manifest == "current" else None
+            sync_resources(self._db, self._scope.id, self._nodes, current, at, self._scope.manifest_at)
             if not self._findings_moved:
                 attach_own_incidents(self._db, self._scope.id)
         if self._findings_moved:

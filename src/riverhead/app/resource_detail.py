@@ -82,8 +82,10 @@ def _detail(finder: Finder, row: Any) -> ResourceDetail:
     holder = view.parent or view.id
     above = And((Compare(BY_NAME["has_active_incident"], "=", True), Related("downstream", _is("id", holder))))
     entries: dict[tuple[str, str], Entry] = {}
+    place = (view.database, view.schema, view.object_name)
     for resource in finder.views(finder.rows(above)):
-        for entry in resource.incidents:
+        # A model that reads its own table through a source is upstream of itself.
+        for entry in resource.incidents if (resource.database, resource.schema, resource.object_name) != place else ():
             entries.setdefault((entry.source, entry.incident_id), entry)
     checks = [
         CheckView(*check)

@@ -10,7 +10,7 @@ from msgspec import Struct
 from riverhead.app.context import Context
 from riverhead.app.reading import open_scopes
 from riverhead.domain.errors import RiverheadError
-from riverhead.domain.resources import Deprecation, Entry
+from riverhead.domain.resources import TYPES, Deprecation, Entry
 from riverhead.domain.scopes import Scope
 from riverhead.domain.wording import plural
 from riverhead.eql.parser import parse
@@ -107,20 +107,22 @@ def search(context: Context, text: str, *, limit: int | None, timeout: float) ->
     if limit is not None and limit < 0:
         raise RiverheadError("the limit cannot be negative")
     query = parse(text)
+    comparisons = [part for part in walk(query) if isinstance(part, Compare)]
+    for part in comparisons:
+        if (part.field.name, part.operator) == ("type", "=") and part.value not in TYPES:
+            context.warn(f"no resource has the type '{part.value}'; the types are {', '.join(TYPES)}")
     with open_scopes(context) as (store, scopes):
         if any(isinstance(part, Related) and part.relation.endswith("_fields") for part in walk(query)):
             _refresh_column_lineage(store, scopes)
         with store.reading() as db:
             finder = Finder(db, scopes, context.clock(), timeout)
             shown = rows = finder.rows(query)
-            if not any(isinstance(part, Compare) and part.field.name == "deprecated" for part in walk(query)):
+            if not any("deprecated" in (part.field.name, part.key) for part in comparisons):
                 shown = [
                     row for row in rows if row.active_incidents_count or not finder.reason(row.details.deprecation)
                 ]
             if hidden := len(rows) - len(shown):
-                context.warn(
-                    f"hid {plural(hidden, 'deprecated resource')}; add `and deprecated` to the query to see them"
-                )
+                context.warn(f"hid {plural(hidden, 'deprecated resource')}; a query that names `deprecated` shows them")
             return finder.views(shown[:limit])
 
 

@@ -31,6 +31,7 @@ _SCHEMA_URL = re.compile(r"/dbt/([a-z-]+)/v\d+")
 _NUL_ESCAPE = re.compile(rb"(\\\\)|\\u0000")
 _BRACKETS = bytes.maketrans(b"[]{}", b"()()")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
+_NEITHER_STRUCTURE_NOR_ESCAPE = bytes(set(_NOT_STRUCTURE) - set(rb"\/bfnrtu"))
 _TOO_DEEP = f"its JSON is nested more than {MAX_NESTING} levels deep"
 
 
@@ -134,8 +135,9 @@ def _without_nul(data: bytes) -> bytes:
 
 
 def _too_deep(data: bytes) -> bool:
-    skeleton = data.replace(rb"\\", b"").replace(rb"\"", b"").translate(_BRACKETS, _NOT_STRUCTURE)
-    brackets = re.sub(rb'"[^"]*"', b"", skeleton.replace(b'""', b""))
+    # All that can follow a backslash is kept for now, so that only the escaped quotes go.
+    skeleton = data.translate(None, _NEITHER_STRUCTURE_NOR_ESCAPE).replace(rb"\\", b"").replace(rb"\"", b"")
+    brackets = re.sub(rb'"[^"]*"', b"", skeleton.translate(_BRACKETS, _NOT_STRUCTURE).replace(b'""', b""))
     for _ in range(MAX_NESTING):
         brackets = brackets.replace(b"()", b"")
     return b"()" in brackets

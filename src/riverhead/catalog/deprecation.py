@@ -15,10 +15,10 @@ def own_deprecation(node: Definition, state: str) -> Deprecation | None:
         return Deprecation(EVER_SINCE, f"{node.name} is gone from the project", left=True)
     if state == NodeState.DISABLED:
         return Deprecation(EVER_SINCE, f"{node.name} is disabled", left=True)
-    return marked_deprecation(node.name, node.meta) or _dated(node)
+    return _marked(node.name, node.meta) or _dated(node)
 
 
-def marked_deprecation(name: str, meta: Mapping[str, object]) -> Deprecation | None:
+def _marked(name: str, meta: Mapping[str, object]) -> Deprecation | None:
     marked = str(meta.get("deprecated") or "").strip()
     if marked.lower() in _NO:
         return None

@@ -7,13 +7,12 @@ from msgspec.structs import replace
 
 from riverhead.catalog.deprecation import (
     earliest,
-    marked_deprecation,
     own_deprecation,
     shared_deprecation,
     upstream_deprecations,
 )
 from riverhead.domain.definitions import RESOURCE_TYPES, CatalogTable, Column, Definition, NodeState
-from riverhead.domain.resources import Deprecation, Details, Resource, column_id, name_key, table_id
+from riverhead.domain.resources import Details, Resource, column_id, name_key, table_id
 from riverhead.lineage.graph import Graph
 
 _WITH_TABLES = frozenset({"model", "seed", "snapshot", "source"})
@@ -132,7 +131,6 @@ def _columns(node: Definition, entry: CatalogTable | None) -> list[Column]:
 
 def _column(kind: str, parent: Resource, column: Column, position: int, twin: str | None) -> Resource:
     above = parent.details
-    own: Deprecation | None = marked_deprecation(column.name, column.meta) if column.meta else None
     details = Details(
         description=column.description,
         owners=above.owners,
@@ -144,7 +142,7 @@ def _column(kind: str, parent: Resource, column: Column, position: int, twin: st
         data_type=column.data_type,
         package=above.package,
         position=position,
-        deprecation=earliest([above.deprecation, own]),
+        deprecation=above.deprecation,
         upstream_deprecation=above.upstream_deprecation,
     )
     return Resource(column_id(parent.id, column.name), kind, column.name.strip('"`'), details, parent.id, twin)

@@ -28,22 +28,30 @@ class Matcher:
     def __init__(self, resources: Iterable[tuple[Resource, bool]]) -> None:
         """Each table-level resource of a scope, with whether it is still in the project."""
         self._tables: set[str] = set()
-        self._at: dict[str, list[tuple[tuple[bool, bool], Resource]]] = defaultdict(list)
+        self._at: dict[str, list[tuple[tuple[bool, ...], Resource]]] = defaultdict(list)
         for resource, present in resources:
             details = resource.details
             if resource.type == "table":
                 self._tables.add(resource.id)
             elif resource.type in _DBT_TABLES:
                 for name in {name_key(details.object_name), name_key(resource.name)}:
-                    rank = (present, name == name_key(details.object_name))
+                    rank = (
+                        present,
+                        resource.type in ("dbt_model", "dbt_source"),
+                        name == name_key(details.object_name),
+                    )
                     self._at[table_id(details.database, details.schema, name)].append((rank, resource))
+
+    @property
+    def has_databases(self) -> bool:
+        return any(table.count(".") > 2 for table in self._tables)
 
     def match(self, database: str, schema: str, name: str, column: str | None, asset_path: str | None) -> Match:
         table = table_id(database, schema, name)
         ranked = self._at.get(table, [])
         if len(ranked) > 1 and asset_path:
             ranked = [pair for pair in ranked if _has_path(pair[1], asset_path)] or ranked
-        # One that is still in the project beats one that is gone, and a table's own name beats dbt's name for another.
+        # Still in the project beats gone, a source beats the seed that loads it, and a table's name beats dbt's.
         best = max((rank for rank, _ in ranked), default=None)
         candidates = [resource for rank, resource in ranked if rank == best]
         if len(candidates) > 1:

@@ -5,6 +5,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from riverhead.domain.definitions import RESOURCE_TYPES
+
+TYPES = (*sorted(f"dbt_{name}" for name in RESOURCE_TYPES), "dbt_column", "table", "column", "job")
 COLUMN_TYPES = frozenset({"dbt_column", "column"})
 EVER_SINCE = datetime(1970, 1, 1, tzinfo=UTC)
 

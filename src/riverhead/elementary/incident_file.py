@@ -49,7 +49,7 @@ def read_rows(path: Path) -> list[Row]:
 
 
 def _field(header: str) -> str | None:
-    return _FIELD_OF.get(re.sub(r"[^a-z]", "", header.lower()))
+    return _FIELD_OF.get(re.sub(r"[^a-z0-9]", "", header.lower()))
 
 
 def _object(where: str, value: object) -> Row:
@@ -82,16 +82,22 @@ def _csv(text: str) -> Iterator[Row]:
         line = stream.readline()
         for delimiter in _DELIMITERS:
             header = [_field(cell) for cell in next(csv.reader([line], delimiter=delimiter), [])]
-            if "incident_id" in header:
-                return _csv_rows(csv.reader(stream, delimiter=delimiter, strict=True), header, above + 1)
+            if "incident_id" in header and len(header) > 1 and '":' not in line:
+                return _csv_rows(
+                    csv.reader(stream, delimiter=delimiter, strict=True),
+                    header,
+                    above + 1,
+                    ends_whole=text[-1] in "\r\n",
+                )
     raise ValueError("it is not JSON, and has no header row with incident_id")
 
 
-def _csv_rows(reader: Any, header: list[str | None], lines_above: int) -> Iterator[Row]:
+def _csv_rows(reader: Any, header: list[str | None], lines_above: int, *, ends_whole: bool) -> Iterator[Row]:
     if missing := [name for name in ("status", "object_name") if name not in header]:
         raise ValueError(f"its header has no column {missing[0]}")
     if repeated := [name for name in filter(None, header) if header.count(name) > 1]:
         raise ValueError(f"its header has the column {repeated[0]} twice")
+    cells: list[str] = []
     for cells in reader:
         if any(cell.strip() for cell in cells):
             fields = {name: cell for name, cell in zip(header, cells, strict=False) if name}
@@ -101,3 +107,5 @@ def _csv_rows(reader: Any, header: list[str | None], lines_above: int) -> Iterat
                 fields,
                 "it has more cells than the header" if surplus else None,
             )
+    if not ends_whole and 0 < len(cells) < len(header):
+        raise ValueError("it is cut off in its last line")

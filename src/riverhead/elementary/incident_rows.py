@@ -1,5 +1,6 @@
 """One row of an incident file -> an entry, or the reason to skip it."""
 
+import math
 import re
 import warnings
 from datetime import UTC, datetime
@@ -85,7 +86,11 @@ def read_incident(row: Row, source: str) -> Imported:
 
 
 def _text(value: object) -> str | None:
-    return None if value is None else storable(str(value)).strip() or None
+    """Spreadsheets and data frames write whole numbers as 1.0, and nothing as NULL or NaN."""
+    if isinstance(value, float):
+        value = None if math.isnan(value) else int(value) if value.is_integer() else value
+    text = "" if value is None else storable(str(value)).strip()
+    return None if text in ("", "NULL", "null", "NaN", "\\N") else text
 
 
 def _test_type(fields: dict[str, str | None]) -> str:
@@ -105,11 +110,17 @@ def _time(field: str, text: str | None) -> datetime | None:
         if re.fullmatch(r"\d{10}(\.\d+)?|\d{13}", text):
             return datetime.fromtimestamp(float(text) / (1000 if len(text) == 13 and text.isdecimal() else 1), UTC)
         year_first = re.match(r"\d{4}", text) is not None
+        # dateutil reads UTC+2 as POSIX does, with the sign reversed.
+        plain = re.sub(r"(?i)(UTC|GMT)\s*(?=[+-]\d)|\s\([\w ]+\)$", "", text)
+        orders = [(False, False)] if year_first else [(False, False), (True, False), (False, True)]
         with warnings.catch_warnings():
             warnings.simplefilter("error", dates.UnknownTimezoneWarning)
             readings = [
-                {dates.parse(text, default=default, dayfirst=day_first).astimezone(UTC) for default in _DEFAULTS}
-                for day_first in ((False,) if year_first else (False, True))
+                {
+                    dates.parse(plain, default=default, dayfirst=day, yearfirst=year).astimezone(UTC)
+                    for default in _DEFAULTS
+                }
+                for day, year in orders
             ]
     except (ValueError, OverflowError, dates.UnknownTimezoneWarning):
         readings = []
@@ -117,6 +128,6 @@ def _time(field: str, text: str | None) -> datetime | None:
         raise ValueError(
             f"its {field} '{text[:60]}' is not a whole date in a known zone; write it as 2026-03-02T06:00:00Z"
         )
-    if readings[0] != readings[-1]:
+    if any(reading != readings[0] for reading in readings):
         raise ValueError(f"its {field} '{text}' could have the day or the month first; write it as YYYY-MM-DD")
     return readings[0].pop()

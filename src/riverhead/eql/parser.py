@@ -53,6 +53,7 @@ WORD: /[\w@-](?:\."[^"\n]*"|[\w.@:+\/-])*/i
 STRING: /'(?:[^'\\]|\\.|'')*'|"(?:[^"\\]|\\.|"")*"/s
 %ignore /\s+|#[^\n]*/
 """
+_FLAGS = [name for name, field in BY_NAME.items() if field.type is Type.BOOLEAN]
 _VALUES = {"STRING", "WORD"}
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff]")
 
@@ -166,5 +167,10 @@ class _Builder(Transformer[Token, Any]):
         field = BY_NAME.get(words[0].lower())
         if len(words) == 1 and field and field.type is Type.BOOLEAN:
             return Compare(field, "=", True)
+        # A mistyped flag would find nothing, which reads as "nothing is broken".
+        for word in (word for word in words if word.type == "WORD" and "_" in word):
+            if near := difflib.get_close_matches(word.lower(), _FLAGS, n=1, cutoff=0.9):
+                message = f"for the field, write: and {near[0]} is true. To search for this text, quote it"
+                raise self._checked.error(message, word)
         fields = (BY_NAME["name"], BY_NAME["description"])
         return And(tuple(Or(tuple(Compare(f, "contains", text_of(word).lower()) for f in fields)) for word in words))

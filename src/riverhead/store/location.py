@@ -51,6 +51,7 @@ class Location:
         @event.listens_for(engine, "connect")
         def configure(connection: sqlite3.Connection, _: Any) -> None:
             connection.isolation_level = None
+            connection.execute("PRAGMA mmap_size = 134217728")  # a scan then copies no pages
             connection.execute("PRAGMA cache_size = -65536")  # 64 MiB at most: indexes on hashes are read at random
 
         @event.listens_for(engine, "begin")

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from sqlalchemy import Connection, select
 
 from riverhead.catalog.describing import Catalog
-from riverhead.domain.definitions import TEST_TYPES, CatalogTable, Definition, NodeState
+from riverhead.domain.definitions import TEST_TYPES, CatalogTable, Definition, Manifest, NodeState
 from riverhead.domain.digests import digest
 from riverhead.domain.resources import (
     COLUMN_TYPES,
@@ -59,13 +59,21 @@ def searchable(resource: Resource) -> dict[str, Any]:
 
 
 def sync_resources(
-    db: Connection, scope_id: int, nodes: Iterable[StoredNode], at: datetime, before: datetime | None
+    db: Connection,
+    scope_id: int,
+    nodes: Iterable[StoredNode],
+    current: Manifest | None,
+    at: datetime,
+    before: datetime | None,
 ) -> None:
-    """Describe all resources anew, and write those that differ. `before` is the time of the previous manifest."""
+    """Describe all resources anew, and write those that differ.
+
+    `current` saves reading its definitions back, and `before` is the time of the manifest before it.
+    """
     described = {
         n.unique_id: n for n in nodes if n.type not in TEST_TYPES | {"macro"} and n.state != NodeState.PROPOSED
     }
-    catalog = _catalog(db, scope_id, described)
+    catalog = _catalog(db, scope_id, described, current)
     rows = fetch(
         db,
         select(*resources.c["id", "public_id", "type", "name", "parent_id", "digest", "last_seen_at"]).where(
@@ -112,10 +120,16 @@ def resource_keys(db: Connection, scope_id: int, public_ids: Iterable[str]) -> d
     )
 
 
-def _catalog(db: Connection, scope_id: int, nodes: Mapping[str, StoredNode]) -> Catalog:
-    loaded = load_definitions(db, (node.definition_id for node in nodes.values() if node.definition_id))
+def _catalog(db: Connection, scope_id: int, nodes: Mapping[str, StoredNode], current: Manifest | None) -> Catalog:
+    listed = current.nodes if current else {}
+    known = {
+        n.definition_id: listed[key].definition for key, n in nodes.items() if key in listed and listed[key].enabled
+    }
+    known |= load_definitions(
+        db, (n.definition_id for n in nodes.values() if n.definition_id and n.definition_id not in known)
+    ).items()
     defined = {
-        key: (loaded.get(n.definition_id or 0) or Definition(key, n.type, n.name), n.state) for key, n in nodes.items()
+        key: (known.get(n.definition_id) or Definition(key, n.type, n.name), n.state) for key, n in nodes.items()
     }
     query = select(*catalog_tables.c[CatalogTable.__struct_fields__]).where(catalog_tables.c.scope_id == scope_id)
     return Catalog(defined, {row.unique_id: CatalogTable(*row) for row in fetch(db, query)})
@@ -173,7 +187,12 @@ def _meta_rows(value: object, key: str) -> Iterator[dict[str, Any]]:
             yield {"key": key, "text": None, "number": None, "at": None}
         for name, item in value.items():
             yield from _meta_rows(item, f"{key}.{name.lower()}" if key else name.lower())
-    elif value is not None:
+    elif value is not None and value != "":
         text = str(value).lower()
         span = span_of(text)
-        yield {"key": key, "text": text, "number": number_of(text), "at": span.start if span else None}
+        yield {
+            "key": key,
+            "text": text,
+            "number": value if isinstance(value, float) else number_of(text),
+            "at": span.start if span else None,
+        }

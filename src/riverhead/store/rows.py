@@ -52,11 +52,16 @@ def _execute_many(db: Connection, table: Table, statement: Insert | Update, rows
     The values go straight to the driver: SQLAlchemy's work on each one doubled the time of a large ingest.
     """
     for batch in batches(rows):
-        keys = [name for name in batch[0] if name in table.c and name != "id"]
+        given = {name: [row[name] for row in batch] for name in batch[0] if name in table.c}
+        # SQLite's driver is slowest at binding a null, so an insert leaves out the columns that have nothing else.
+        keys = [
+            n
+            for n, values in given.items()
+            if n != "id" and not (statement.is_insert and values.count(None) == len(batch))
+        ]
         compiled = statement.compile(dialect=db.dialect, column_keys=keys, for_executemany=True)
         columns = []
         for name in compiled.positiontup or ():
-            values = [row[name] for row in batch]
             convert = table.c[name].type.dialect_impl(db.dialect).bind_processor(db.dialect)
-            columns.append([None if value is None else convert(value) for value in values] if convert else values)
+            columns.append([None if v is None else convert(v) for v in given[name]] if convert else given[name])
         db.exec_driver_sql(str(compiled), list(zip(*columns, strict=True)))

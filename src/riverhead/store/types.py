@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -17,6 +18,7 @@ def _as_naive_utc(time: datetime | None) -> datetime | None:
     return time and time.astimezone(UTC).replace(tzinfo=None)
 
 
+@lru_cache(maxsize=64)  # the rows of a batch mostly share their times
 def _as_utc_text(time: datetime | None) -> str | None:
     return None if time is None else time.astimezone(UTC).isoformat(" ", "microseconds")[:26]
 
@@ -46,6 +48,8 @@ class JsonText(TypeDecorator[Any]):
         self._decoder = msgspec.json.Decoder(shape)
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
+        if value == () or value == {}:  # most are
+            return "[]" if value == () else "{}"
         return None if value is None else msgspec.json.format(_to_json(value), indent=0).decode()
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
