@@ -13,6 +13,7 @@ from benchmarks.ingest import workload
 from riverhead import Riverhead
 
 QUERIES = [
+    "false",
     "name = 'gold_sales_c07_0004'",
     "active_incidents_count > 1 and type = 'dbt_model'",
     "type = 'dbt_model' and 'finance' in tags and 'gold' in tags and has_active_incident is true",

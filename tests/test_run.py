@@ -107,7 +107,8 @@ def test_further_commands_add_no_definitions_and_never_count_a_stale_file(local)
 def test_a_parse_error_is_the_jobs_failure_until_it_completes(local):
     assert run("run", "--target-path", "elsewhere").returncode == 0
     write("models/broken.sql", "select * from {{ ref('nowhere') }}")
-    assert run("run", "--target-path", "elsewhere").returncode == 2
+    failed = cli("run", "--no-env", "--", DBT, "run", "--target-path", "elsewhere")
+    assert (failed.returncode, failed.stderr.startswith("riverhead: 1 active incident")) == (2, True)
     assert "'nowhere' which was not found" in failing(local)["dbt run"].message
     assert (count(local, "dbt_invocations"), count(local, "dbt_run_results")) == (2, 2)
 

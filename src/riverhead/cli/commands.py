@@ -1,0 +1,38 @@
+"""The list of commands. Modules of use cases are loaded by the command that needs them."""
+
+import typer
+
+import riverhead
+from riverhead.cli import catalog, incidents, reading, recording
+
+app = typer.Typer(
+    help="Watch dbt pipelines: record every run, and see what broke.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command(context_settings={"allow_interspersed_args": False})(recording.run)
+app.command()(recording.ingest)
+app.command()(reading.status)
+app.add_typer(incidents.app, name="incidents")
+incidents.app.command("import")(catalog.import_incidents)
+app.command(help=catalog.SEARCH_HELP)(catalog.search)
+app.command()(catalog.show)
+app.command()(reading.lineage)
+app.command()(reading.sql)
+app.command()(recording.demo)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"riverhead {riverhead.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(False, "--version", callback=_print_version, is_eager=True, help="Print the version."),
+) -> None:
+    pass

@@ -1,0 +1,53 @@
+"""`riverhead run`, and the line that says what was recorded."""
+
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from riverhead.app.context import Context
+from riverhead.app.run import RunReport, run
+from riverhead.cli.terminal import one_line, warn
+from riverhead.domain.wording import plural
+
+if TYPE_CHECKING:
+    from riverhead.app.record import Recorded
+
+
+def run_dbt(context: Context, command: Sequence[str], *, use_env: bool) -> None:
+    report = run(context, command, use_env=use_env)
+    _summarise(report)
+    if report.exit_code < 0:
+        # dbt died of a signal, so our caller should see the same.
+        with suppress(OSError):
+            signal.signal(-report.exit_code, signal.SIG_DFL)
+        signal.raise_signal(-report.exit_code)
+        sys.exit(128 - report.exit_code)
+    sys.exit(report.exit_code)
+
+
+def _summarise(report: RunReport) -> None:
+    """On standard error, since standard output is dbt's."""
+    if report.record is None:
+        return
+    if report.record.status.incidents and not report.record.recorded.history_only:
+        from riverhead.cli.incident_text import summarise
+
+        for text in summarise(report.record.status.incidents):
+            warn(text)
+    warn(describe(report.record.recorded, manifest=False))
+
+
+def describe(recorded: "Recorded", *, manifest: bool = True) -> str:
+    parts = [
+        f"{'recorded' if i.new else 'already had'} dbt {i.command or 'command'} ({plural(i.results, 'result')})"
+        for i in recorded.invocations
+    ]
+    if manifest and recorded.manifest in ("current", "older"):
+        parts.append("manifest" if recorded.manifest == "current" else "an older manifest, which replaces nothing")
+    if recorded.catalog_tables:
+        parts.append(f"catalog ({plural(recorded.catalog_tables, 'table')})")
+    if recorded.history_only:
+        parts.append("a pull request, so history only: it changes no definition or finding")
+    return one_line(f"{recorded.project}/{recorded.environment}: {'; '.join(parts) or 'nothing new'}")
