@@ -22,7 +22,7 @@ QUERIES = [
     "has_active_incident = true and type = 'dbt_model'",
     "has upstream(id = 'source.bench.raw.events_c07_0003')",
     "type = 'dbt_exposure' and has upstream(has_active_incident = true)",
-    "type = 'dbt_source' and has downstream(type = 'dbt_exposure' and name contains '0004', 4)",
+    "type = 'dbt_source' and has downstream(type = 'dbt_exposure' and name contains '0003', 4)",
     "has upstream_fields(id = 'dbt_column.model.bench.bronze_sales_c07_0000.amount')",
 ]
 

@@ -18,7 +18,7 @@ from riverhead.domain.incidents import MACHINE, Severity
 from riverhead.domain.resources import Entry
 from riverhead.elementary.incident_file import read_rows
 from riverhead.elementary.incident_rows import DBT_TEST, Imported, SkipRow, incident_id_of, read_incident
-from riverhead.store.attachments import replace_imported
+from riverhead.store.attachments import replace_entries
 from riverhead.store.locks import lock_scope
 from riverhead.store.resources import table_level_resources
 from riverhead.store.settings import saved_settings
@@ -75,7 +75,7 @@ def import_incidents(context: Context, path: Path, source: str, *, everything: b
                 for resource_id in match.resource_ids:
                     entries.setdefault((resource_id, entry.incident_id), _typed(entry, match))
                     placed.add(number)
-            before |= replace_imported(db, scope.id, source, entries, kept)
+            before |= replace_entries(db, scope.id, source, entries, kept)
 
     if kept is None:
         context.warn(f"{path} has a row whose incident_id cannot be read, so no incident was cleared")

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from riverhead.app.judge import job_result, judge
 from riverhead.app.regroup import regroup
 from riverhead.app.workspace import Workspace
-from riverhead.domain.definitions import NodeState
+from riverhead.domain.definitions import TEST_TYPES, NodeState
 from riverhead.domain.findings import CHECK_KIND_OF_TYPE
 from riverhead.domain.runs import Invocation, Recording
 from riverhead.domain.scopes import Scope
@@ -74,7 +74,7 @@ class _Recorder:
         self._db, self._scope, self._recording = db, scope, recording
         self._nodes = NodeTable(db, scope.id)
         self._listed_at: datetime | None = scope.manifest_at
-        self._findings_moved = False
+        self._findings_moved = self._tests_changed = False
         self.warnings: list[str] = []
 
     def record(self) -> Recorded:
@@ -93,11 +93,11 @@ class _Recorder:
             at = recording.manifest.generated_at if recording.manifest else recording.span[1]
             current = recording.manifest if manifest == "current" else None
             sync_resources(self._db, self._scope.id, self._nodes, current, at, self._scope.manifest_at)
-            if not self._findings_moved:
-                attach_own_incidents(self._db, self._scope.id)
         if self._findings_moved:
             [scope] = scopes.list_scopes(self._db, self._scope.project, self._scope.environment)
             regroup(self._db, scope, *recording.span)
+        elif reported or self._nodes.redefined or self._tests_changed:
+            attach_own_incidents(self._db, self._scope.id)
         return recorded
 
     def _record_manifest(self) -> str | None:
@@ -113,7 +113,9 @@ class _Recorder:
         if manifest.generated_at == self._listed_at and known:
             return "current"
         project.apply_manifest(self._db, self._scope.id, self._nodes, manifest, first=self._listed_at is None)
-        self._findings_moved |= checks.follow_subjects(self._db, self._nodes.save())
+        changed = self._nodes.save()
+        self._tests_changed = any(node.type in TEST_TYPES for node in changed)
+        self._findings_moved |= checks.follow_subjects(self._db, changed)
         self._findings_moved |= checks.end_removed_findings(self._db, self._scope.id, manifest.generated_at)
         scopes.note_manifest(self._db, self._scope, manifest)
         self._listed_at = manifest.generated_at

@@ -1,7 +1,6 @@
 """One resource: its details, columns, checks, and the incidents on it and upstream of it."""
 
 from datetime import datetime
-from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -15,6 +14,7 @@ from riverhead.domain.wording import some_of
 from riverhead.eql.fields import BY_NAME
 from riverhead.eql.tree import And, Compare, Or, Query, Related
 from riverhead.store.overview import checks_on
+from riverhead.store.search import Found
 
 
 class CheckView(Struct, frozen=True):
@@ -44,7 +44,7 @@ def _is(field: str, value: str, operator: str = "=") -> Query:
     return Compare(BY_NAME[field], operator, value.lower())
 
 
-def _find(finder: Finder, typed: str) -> list[Any]:
+def _find(finder: Finder, typed: str) -> list[Found]:
     """By id, by name, or by the end of an id, such as `raw.orders` or `orders.customer_id`."""
     ending = "." + ".".join(map(name_key, typed.split(".")))
     rows = finder.rows(Or((_is("name", typed), _is("id", typed), _is("id", ending, "contains"))))
@@ -56,7 +56,7 @@ def _find(finder: Finder, typed: str) -> list[Any]:
     if not matches:
         raise RiverheadError(f"there is no resource '{typed}'; `riverhead search` finds parts of names")
 
-    def rank(row: Any) -> tuple[bool, ...]:
+    def rank(row: Found) -> tuple[bool, ...]:
         # A table shares its dbt resource's name, and a resource that has left shares its successor's.
         return (
             row.type in COLUMN_TYPES,
@@ -70,11 +70,11 @@ def _find(finder: Finder, typed: str) -> list[Any]:
     return [row for row in matches if row.public_id == ids[0]]
 
 
-def _alias(row: Any) -> str | None:
+def _alias(row: Found) -> str | None:
     return None if row.type in COLUMN_TYPES else row.details.object_name
 
 
-def _detail(finder: Finder, row: Any) -> ResourceDetail:
+def _detail(finder: Finder, row: Found) -> ResourceDetail:
     [view] = finder.views([row])
     columns = sorted(
         finder.rows(Related("parent", _is("id", view.id))), key=lambda column: column.details.position or 0

@@ -19,7 +19,7 @@ from riverhead.store.attachments import entries_on
 from riverhead.store.database import Connection, Store
 from riverhead.store.deadline import check_timeout
 from riverhead.store.edges import stale_column_edges
-from riverhead.store.search import search_rows
+from riverhead.store.search import Found, search_rows
 
 
 class ResourceView(Struct, frozen=True, gc=False):
@@ -61,14 +61,14 @@ class Finder:
     now: datetime
     timeout: float = 30
 
-    def rows(self, query: Query) -> list[Any]:
+    def rows(self, query: Query) -> list[Found]:
         order = {scope.id: position for position, scope in enumerate(self.scopes)}
         return sorted(
             search_rows(self.db, self.scopes, query, self.now, self.timeout),
             key=lambda row: (order[row.scope_id], row.type, row.public_id),
         )
 
-    def views(self, rows: Sequence[Any]) -> list[ResourceView]:
+    def views(self, rows: Sequence[Found]) -> list[ResourceView]:
         entries = entries_on(self.db, (row.id for row in rows if row.active_incidents_count))
         scope_of = {scope.id: scope for scope in self.scopes}
         return [self._view(row, scope_of[row.scope_id], entries.get(row.id, [])) for row in rows]
@@ -76,7 +76,7 @@ class Finder:
     def reason(self, deprecation: Deprecation | None) -> str | None:
         return deprecation.reason if deprecation and deprecation.since <= self.now else None
 
-    def _view(self, row: Any, scope: Scope, entries: list[Entry]) -> ResourceView:
+    def _view(self, row: Found, scope: Scope, entries: list[Entry]) -> ResourceView:
         details = row.details
         own, upstream = self.reason(details.deprecation), self.reason(details.upstream_deprecation)
         return ResourceView(
@@ -86,7 +86,18 @@ class Finder:
             project=scope.project,
             environment=scope.environment,
             parent=row.parent,
-            **{name: getattr(details, name) for name in _FROM_DETAILS},
+            description=details.description,
+            owners=details.owners,
+            tags=details.tags,
+            meta=details.meta,
+            database=details.database,
+            schema=details.schema,
+            object_name=details.object_name,
+            subtype=details.subtype,
+            data_type=details.data_type,
+            package=details.package,
+            path=details.path,
+            url=details.url,
             first_seen=row.first_seen_at,
             last_seen=row.last_seen_at or scope.manifest_at or row.first_seen_at,
             deprecated=own is not None,
@@ -97,9 +108,6 @@ class Finder:
             active_incidents_count=len(entries),
             incidents=entries,
         )
-
-
-_FROM_DETAILS = "description owners tags meta database schema object_name subtype data_type package path url".split()
 
 
 def search(context: Context, text: str, *, limit: int | None, timeout: float) -> list[ResourceView]:

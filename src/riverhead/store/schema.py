@@ -293,15 +293,13 @@ findings = _table(
     Index("ix_findings_active", "scope_id", "check_id", unique=True, sqlite_where=_ACTIVE, postgresql_where=_ACTIVE),
 )
 
-# One active incident on one resource. Ours refer to their rows, and another tool's carry their entry.
+# One active incident on one resource.
 attachments = _table(
     "attachments",
     _refers("scope_id", "scopes"),
     _refers("resource_id", "resources"),
     _required("source"),
-    _refers("incident_id", "incidents", nullable=True),
-    _refers("finding_id", "findings", nullable=True),
-    Column("entry", JsonText(Entry)),
+    _required("entry", JsonText(Entry)),
     Index(None, "scope_id", "source"),
     Index(None, "resource_id"),
 )

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from msgspec import Struct
 from sqlalchemy import (
     ColumnElement,
     Connection,
@@ -26,7 +27,7 @@ from sqlalchemy import (
     true,
 )
 
-from riverhead.domain.resources import name_key
+from riverhead.domain.resources import Details, name_key
 from riverhead.domain.scopes import Scope
 from riverhead.eql.fields import Type
 from riverhead.eql.tree import And, Compare, Not, Or, Query, Related, Span
@@ -43,25 +44,26 @@ _OF_SCOPE = ("project", "environment", "adapter")
 _NAMES = ("name_key", "alias_key", "database_key", "schema_key")
 
 
-def search_rows(db: Connection, scopes: Sequence[Scope], query: Query, now: datetime, timeout: float) -> list[Any]:
-    compiler = _Compiler(scopes, now)
-    columns = resources.c[
-        "id",
-        "scope_id",
-        "public_id",
-        "type",
-        "name",
-        "details",
-        "first_seen_at",
-        "last_seen_at",
-        "active_incidents_count",
-    ]
-    parents = resources.alias("parents")
-    statement = select(*columns, parents.c.public_id.label("parent")).outerjoin(
-        parents, parents.c.id == resources.c.parent_id
-    )
+class Found(Struct, frozen=True, gc=False):
+    id: int
+    scope_id: int
+    public_id: str
+    type: str
+    name: str
+    details: Details
+    first_seen_at: datetime
+    last_seen_at: datetime | None
+    active_incidents_count: int
+    parent: str | None
+
+
+def search_rows(db: Connection, scopes: Sequence[Scope], query: Query, now: datetime, timeout: float) -> list[Found]:
+    compiler, parents = _Compiler(scopes, now), resources.alias("parents")
+    statement = select(*resources.c[Found.__struct_fields__[:-1]], parents.c.public_id)
+    statement = statement.outerjoin(parents, parents.c.id == resources.c.parent_id)
     with within(db, timeout):
-        return fetch(db, statement.where(compiler.in_scope(resources), compiler.condition(query, resources)))
+        rows = fetch(db, statement.where(compiler.in_scope(resources), compiler.condition(query, resources)))
+    return [Found(*row) for row in rows]
 
 
 class _Compiler:

@@ -187,6 +187,17 @@ def upgrade() -> None:
     )
     op.create_index("ix_settings_scope_id_key_source", "settings", ["scope_id", "key", "source"], unique=True)
     op.create_table(
+        "attachments",
+        sa.Column("id", Key, nullable=False),
+        sa.Column("scope_id", Key, sa.ForeignKey("scopes.id", name="fk_attachments_scope_id"), nullable=False),
+        sa.Column("resource_id", Key, sa.ForeignKey("resources.id", name="fk_attachments_resource_id"), nullable=False),
+        sa.Column("source", sa.Text, nullable=False),
+        sa.Column("entry", sa.Text, nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_attachments"),
+    )
+    op.create_index("ix_attachments_resource_id", "attachments", ["resource_id"])
+    op.create_index("ix_attachments_scope_id_source", "attachments", ["scope_id", "source"])
+    op.create_table(
         "definition_columns",
         sa.Column("id", Key, nullable=False),
         sa.Column(
@@ -431,17 +442,4 @@ def upgrade() -> None:
         postgresql_where=sa.text("ended_at IS NULL"),
     )
     op.create_index("ix_findings_incident_id", "findings", ["incident_id"])
-    op.create_table(
-        "attachments",
-        sa.Column("id", Key, nullable=False),
-        sa.Column("scope_id", Key, sa.ForeignKey("scopes.id", name="fk_attachments_scope_id"), nullable=False),
-        sa.Column("resource_id", Key, sa.ForeignKey("resources.id", name="fk_attachments_resource_id"), nullable=False),
-        sa.Column("source", sa.Text, nullable=False),
-        sa.Column("incident_id", Key, sa.ForeignKey("incidents.id", name="fk_attachments_incident_id")),
-        sa.Column("finding_id", Key, sa.ForeignKey("findings.id", name="fk_attachments_finding_id")),
-        sa.Column("entry", sa.Text),
-        sa.PrimaryKeyConstraint("id", name="pk_attachments"),
-    )
-    op.create_index("ix_attachments_resource_id", "attachments", ["resource_id"])
-    op.create_index("ix_attachments_scope_id_source", "attachments", ["scope_id", "source"])
     op.bulk_insert(booleans, [{"value": False}, {"value": True}])
