@@ -19,6 +19,7 @@ from riverhead.domain.errors import RiverheadError
 from riverhead.domain.incidents import Event, Incident
 from riverhead.domain.scopes import Scope
 from riverhead.domain.wording import some_of
+from riverhead.lineage.macros import macros_called
 from riverhead.store import incidents, overview
 from riverhead.store.changes import load_changes
 from riverhead.store.database import Connection
@@ -108,9 +109,7 @@ def _changes(db: Connection, scope: Scope, view: IncidentView, project: ProjectI
         return
     checks = {finding.check for finding in view.findings}
     around = project.graph.upstream([view.root, *(finding.resource for finding in view.findings)]).keys() | checks
-    called = [macro for node in around if node in project.nodes for macro in project.nodes[node].macros]
-    for macro in called:
-        called += [m for m in (project.nodes[macro].macros if macro in project.nodes else ()) if m not in called]
+    called = macros_called(around, project.nodes)
 
     of_node = defaultdict(list)
     for change in load_changes(db, scope.id, onset.good_at or onset.bad_at - LOOKBACK, around):

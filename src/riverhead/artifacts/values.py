@@ -2,12 +2,13 @@
 
 import json
 import math
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 import yaml
 
 from riverhead.domain.text import storable
+from riverhead.domain.times import in_utc
 
 
 def parse_time(value: object) -> datetime | None:
@@ -15,7 +16,7 @@ def parse_time(value: object) -> datetime | None:
         return None
     try:
         time = datetime.fromisoformat(value)
-        time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+        time = in_utc(time)
     except (ValueError, OverflowError):
         return None
     return time if 1900 < time.year < 9000 else None

@@ -1,10 +1,11 @@
 """Deprecation follows the source: from a node to its table and columns, and as a mark on all that lies below."""
 
 from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
+from datetime import datetime
 
 from riverhead.domain.definitions import Definition, NodeState
 from riverhead.domain.resources import EVER_SINCE, Deprecation
+from riverhead.domain.times import in_utc
 from riverhead.lineage.graph import Graph
 
 _NO = frozenset({"", "false", "no", "0", "none"})
@@ -53,7 +54,7 @@ def upstream_deprecations(own: Mapping[str, Deprecation | None], graph: Graph) -
 def _dated(node: Definition) -> Deprecation | None:
     try:
         date = datetime.fromisoformat(node.deprecation_date or "")
-        since = date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
+        since = in_utc(date)
     except (ValueError, OverflowError):
         return None
     return Deprecation(max(since, EVER_SINCE), f"the deprecation date of {node.name} is {date:%Y-%m-%d}")

@@ -2,8 +2,9 @@
 
 import math
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
+from riverhead.domain.times import in_utc
 from riverhead.eql.tree import Span
 
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
@@ -14,7 +15,7 @@ def span_of(text: str) -> Span | None:
         return None
     try:
         start = datetime.fromisoformat(text.upper())
-        start = start.astimezone(UTC) if start.tzinfo else start.replace(tzinfo=UTC)
+        start = in_utc(start)
         return Span(start, start + (timedelta(days=1) if len(text) == len("2026-03-02") else timedelta(seconds=1)))
     except (ValueError, OverflowError):
         return None

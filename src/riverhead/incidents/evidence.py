@@ -10,6 +10,7 @@ from riverhead.domain.changes import LOOKBACK, Change, ChangeKind, net_change
 from riverhead.domain.incidents import DataTest, Symptom
 from riverhead.incidents.edits import Edit, describe_edit
 from riverhead.lineage.columns import ColumnLineage
+from riverhead.lineage.macros import macros_called
 
 _LAX_CONFIG = {"where": None, "warn_if": "!= 0", "error_if": "!= 0"}
 
@@ -90,10 +91,7 @@ class Evidence:
     def _changed_macros(self, node: str, symptom: Symptom) -> list[Change]:
         if not self._macros:
             return []
-        nodes = self.lineage.nodes
-        called = list(nodes[node].macros) if node in nodes else []
-        for macro in called:
-            called += [inner for inner in (nodes[macro].macros if macro in nodes else ()) if inner not in called]
+        called = macros_called([node], self.lineage.nodes)
         changes = (self.change(ChangeKind.CODE, macro, symptom) for macro in self._macros if macro in called)
         return [change for change in changes if change and change.code_changed]
 

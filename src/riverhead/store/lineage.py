@@ -8,16 +8,16 @@ from typing import Any
 from msgspec.structs import replace
 from sqlalchemy import Connection, select
 
-from riverhead.domain.definitions import TEST_TYPES, Column, NodeState, ProjectNode
+from riverhead.domain.definitions import TEST_TYPES, Column, ProjectNode
 from riverhead.domain.findings import CheckKind
 from riverhead.domain.incidents import DataTest
 from riverhead.lineage.graph import Graph
 from riverhead.store.definitions import load_compiled
+from riverhead.store.nodes import IN_PROJECT
 from riverhead.store.rows import batches, fetch
 from riverhead.store.schema import catalog_tables, checks, definition_columns, definitions, nodes
 
 _DEFINED = nodes.outerjoin(definitions, nodes.c.definition_id == definitions.c.id)
-_IN_PROJECT = nodes.c.state.in_([NodeState.LIVE, NodeState.UNLISTED])
 _DESCRIBED = ("database", "schema", "table_name", "materialization", "language", "source_name")
 
 
@@ -72,7 +72,7 @@ class ProjectIndex:
             _DEFINED.join(checks)
         )
         query = query.where(
-            nodes.c.scope_id == self._scope_id, nodes.c.type == "test", definitions.c.id.is_not(None), _IN_PROJECT
+            nodes.c.scope_id == self._scope_id, nodes.c.type == "test", definitions.c.id.is_not(None), IN_PROJECT
         )
         wanted = {self._rows[unique_id].resource_id for unique_id in of_nodes if unique_id in self._rows}
         return [
@@ -94,7 +94,7 @@ class ProjectIndex:
             ],
             *definitions.c["parents", "owners", "url", *_DESCRIBED],
         ).select_from(_DEFINED)
-        for row in fetch(self._db, query.where(nodes.c.scope_id == self._scope_id, _IN_PROJECT, condition)):
+        for row in fetch(self._db, query.where(nodes.c.scope_id == self._scope_id, IN_PROJECT, condition)):
             self._rows[row.unique_id] = row
             described = dict(zip(_DESCRIBED, row[-len(_DESCRIBED) :], strict=True))
             self.nodes[row.unique_id] = ProjectNode(

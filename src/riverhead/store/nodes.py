@@ -11,6 +11,8 @@ from riverhead.domain.definitions import RESOURCE_TYPES, TEST_TYPES, NodeState
 from riverhead.store.rows import fetch, insert_in_scope, update_rows
 from riverhead.store.schema import nodes, resources
 
+IN_PROJECT = nodes.c.state.in_([NodeState.LIVE, NodeState.UNLISTED])
+
 
 class StoredNode(Struct, frozen=True, gc=False):
     unique_id: str

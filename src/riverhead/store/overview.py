@@ -5,14 +5,14 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, case, func, literal_column, null, select
 
-from riverhead.domain.definitions import TEST_TYPES, NodeState
+from riverhead.domain.definitions import TEST_TYPES
 from riverhead.domain.runs import Outcome
 from riverhead.incidents.skips import Skip
 from riverhead.lineage.graph import Graph
+from riverhead.store.nodes import IN_PROJECT
 from riverhead.store.rows import batches, fetch
 from riverhead.store.schema import checks, definitions, findings, invocations, nodes, resources, results
 
-_IN_PROJECT = nodes.c.state.in_([NodeState.LIVE, NodeState.UNLISTED])
 _DEFINED = nodes.c.definition_id == definitions.c.id
 
 
@@ -37,7 +37,7 @@ def count_checks(db: Connection, scope_id: int) -> Sequence[Row[Any]]:
             func.min(checks.c.latest_at).label("oldest"),
         )
         .select_from(checks.join(nodes).outerjoin(findings, active))
-        .where(checks.c.scope_id == scope_id, _IN_PROJECT)
+        .where(checks.c.scope_id == scope_id, IN_PROJECT)
     )
     return db.execute(query.group_by(nodes.c.type, literal_column(outcome.name))).all()
 
@@ -72,7 +72,7 @@ def checks_on(db: Connection, scope_id: int, public_id: str) -> list[Any]:
     of_nodes = (
         select(nodes.c.unique_id, func.coalesce(checks.c.kind, "test"), nodes.c.name, definitions.c.column_name, *state)
         .select_from(nodes.outerjoin(checks).outerjoin(definitions, _DEFINED))
-        .where(nodes.c.resource_id.in_(meant), _IN_PROJECT, checks.c.id.is_not(None) | nodes.c.type.in_(TEST_TYPES))
+        .where(nodes.c.resource_id.in_(meant), IN_PROJECT, checks.c.id.is_not(None) | nodes.c.type.in_(TEST_TYPES))
     )
     of_job = select(resources.c.public_id, checks.c.kind, resources.c.name, null(), *state).join_from(checks, resources)
     rows = fetch(db, of_nodes) + fetch(db, of_job.where(checks.c.resource_id.in_(meant), checks.c.node_id.is_(None)))
@@ -101,11 +101,11 @@ def standing_skips(db: Connection, scope_id: int) -> dict[str, Skip]:
     query = (
         select(nodes.c.unique_id, invocations.c.started_at, results.c.at, results.c.message)
         .select_from(checks.join(nodes).join(results, checks.c.latest_result_id == results.c.id).join(invocations))
-        .where(checks.c.scope_id == scope_id, checks.c.latest_outcome == Outcome.SKIPPED, _IN_PROJECT)
+        .where(checks.c.scope_id == scope_id, checks.c.latest_outcome == Outcome.SKIPPED, IN_PROJECT)
     )
     return {row.unique_id: Skip(row.started_at, row.at, "fail_fast" in (row.message or "")) for row in fetch(db, query)}
 
 
 def load_graph(db: Connection, scope_id: int) -> Graph:
     query = select(nodes.c.unique_id, definitions.c.parents).join_from(nodes, definitions, _DEFINED)
-    return Graph(dict(fetch(db, query.where(nodes.c.scope_id == scope_id, _IN_PROJECT))))
+    return Graph(dict(fetch(db, query.where(nodes.c.scope_id == scope_id, IN_PROJECT))))
