@@ -268,6 +268,7 @@ def _was_refused(ending):
     if ending.status:
         print(f"  {ending.said.strip()}", file=sys.stderr)
         assert ending.status == 2 and "riverhead: cannot use the store" in ending.said, ending
+        assert "error ignored" not in ending.said, ending
     return bool(ending.status)
 
 

@@ -1,5 +1,6 @@
 """Where a store is, and how to connect to it."""
 
+import logging
 import re
 import sqlite3
 from pathlib import Path
@@ -14,6 +15,9 @@ _CONNECT_SECONDS = 5
 _POSTGRES_SCHEMES = ("postgres", "postgresql")
 _BUCKET_SCHEMES = ("s3", "gs", "az")
 _BUCKET_AND_KEY = re.compile(r"([A-Za-z0-9][A-Za-z0-9._-]*)((?:/(?!\.\.?(?:/|$))[A-Za-z0-9._=+@,:() -]+)*)(/?)")
+
+# psycopg logs the clean-up that fails after a failed write. We report the write's own error.
+logging.getLogger("psycopg").addHandler(logging.NullHandler())
 
 
 class BucketAddress(NamedTuple):
