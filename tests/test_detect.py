@@ -245,6 +245,13 @@ def test_a_table_that_changes_at_random_is_late_only_when_chance_will_not_do():
     assert anomalies([*ages, 25 * HOUR], Shape.AGE, at=runs(121, 24)) == [120]
 
 
+def test_one_look_at_an_odd_hour_does_not_teach_how_old_a_table_is_then():
+    looks = {3: 0, 6: 3}  # the hour of a run, and the age that it sees
+    points = [(24 * day + hour, age) for day in range(6) for hour, age in looks.items()]
+    hours, ages = np.array(sorted([*points, (2 * 24 + 9, 0), (5 * 24 + 9, 6)])).T  # a repair, and a look
+    assert anomalies(ages * HOUR, Shape.AGE, at=np.datetime64(MONDAY, "s") + hours * HOUR) == []
+
+
 @pytest.mark.parametrize("hours", [1, 6, 24])
 def test_a_table_that_is_loaded_on_workdays_is_late_only_on_those(hours):
     at = times(60 * 24 // hours, f"{MONDAY}T03:00", hours * HOUR)

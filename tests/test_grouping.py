@@ -57,6 +57,15 @@ def test_a_stale_source_explains_gaps_behind_an_outer_join_but_no_other_nulls(lo
     assert grouped(local) == [("loans", STATE), ("raw_books", ["not_null_history_genre", "raw_books"])]
 
 
+def test_orphan_keys_name_the_source_that_may_have_lost_their_rows(local):
+    project = library()
+    local.ingest(project.build(), project.build(failing(ORPHANS[0])))
+    assert local.incidents()[0].reasons[-2:] == (
+        "No change of code explains it, so look first at the source raw.raw_loans.",
+        "Rows missing from the source raw.raw_members would explain it as well.",
+    )
+
+
 def test_a_table_that_shrank_tells_lost_parents_from_wrong_keys(local):
     project = library()
     for rows, bad in ((50, []), (40, ORPHANS)):

@@ -271,3 +271,14 @@ def test_the_rebuild_command_covers_freshness_and_failed_batches(riverhead, proj
         "dbt source freshness --select source:raw.raw_books && dbt build --select source:raw.raw_books+",
         "dbt build --select members+ --event-time-start '2026-01-02 00:00:00' --event-time-end '2026-01-03 00:00:00'",
     ]
+
+
+@pytest.mark.parametrize(("check", "refresh"), [(LEFT, True), (RIGHT, False)])
+def test_the_advice_names_an_incremental_model_that_holds_the_bad_rows(local, check, refresh):
+    project = library().model("history", "select * from {loans}", config={"materialized": "incremental"})
+    local.ingest(project.build(), project.build(failing(check)))
+    recording, *rest = local.incident(1).advice
+    assert "riverhead run --" in recording
+    assert rest == ["An incremental model keeps its old rows, so history may need --full-refresh."] * refresh
+    local.ingest(project.build())
+    assert local.incident(1).advice == ()

@@ -148,3 +148,15 @@ def test_a_short_run_that_has_ended_is_not_waited_for(local, with_the_last_step)
     pipeline.check(when(0, 2.31))
     assert [failure.name for failure in local.status().scopes[0].failures] == ["gold.freshness"]
     assert len(local.metric("nightly:job_duration")[0].points) == 2
+
+
+def test_a_run_that_was_killed_is_the_reason_and_leaves_its_models_on_the_schedule(local):
+    pipeline = Pipeline(local).chain().nights(day for day in range(-9, 0) if day != -2)
+    send(project="shop", command="dbt build", error="dbt was killed", finished_at=when(0, 2.01).isoformat())
+    assert pipeline.check(when(0, 7)) == ["The job nightly failed"]
+    assert local.incidents()[0].reasons == (
+        "No node's result explains it: dbt was killed",
+        "It has left 3 tables stale.",
+    )
+    assert pipeline.nights([1]).check(when(2, 7)) == ["The job nightly is late"]
+    assert len(local.incidents()[0].findings) == 4

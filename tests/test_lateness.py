@@ -226,3 +226,11 @@ def test_a_run_that_was_in_time_but_loaded_late_leaves_no_metric_failing(shop):
     shop.nights(HISTORY).check(when(0, 7))
     assert shop.nights([0]).titles() == []
     assert {shop.metrics()[name].status for name in EVERYTHING} == {"pass"}
+
+
+def test_a_late_job_is_named_and_only_its_own_run_ends_it(shop):
+    shop.nodes["gold"]["meta"] = {"owner": "data@example.com"}
+    shop.nights(HISTORY).check(when(0, 7))
+    detail = shop.riverhead.incident(1)
+    assert (detail.job, detail.owners) == ("nightly", ("data@example.com",))
+    assert detail.advice[-1].startswith("Only a run of the job itself ends this.")

@@ -56,6 +56,12 @@ def test_a_weekday_with_two_missed_runs_and_one_that_waited_in_a_queue_is_kept()
     assert schedule(starts).slot_after(starts[-1]).due < when(0, 5)
 
 
+def test_one_missed_night_in_the_first_weeks_costs_no_weekday():
+    starts = [start for start in days(12, [2]) if start != when(-2)]
+    assert schedule(starts).describe().startswith("learned: daily at")
+    assert schedule(days(14, [2], range(6))).describe().startswith("learned: daily except Sunday at")
+
+
 def test_starts_that_wander_by_half_an_hour_are_a_schedule():
     assert schedule(days(10, [2]), jitter=3_600).slot_after(when(-1, 2.5)).due < when(0, 5.5)
 

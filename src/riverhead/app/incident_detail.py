@@ -1,7 +1,6 @@
 """All that someone who was paged asks about an incident."""
 
 import difflib
-import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -13,11 +12,12 @@ from msgspec.structs import asdict, replace
 from riverhead.app.context import Context
 from riverhead.app.incident_list import IncidentView, views_of
 from riverhead.app.reading import open_scopes
+from riverhead.app.rebuilding import advice_on, monitor_command, rebuild_command
 from riverhead.app.remote.switch import or_on_the_server
 from riverhead.app.skips import Skips
 from riverhead.app.summaries import Summariser, Summary
 from riverhead.domain.changes import LOOKBACK, Change, ChangeKind, net_change
-from riverhead.domain.definitions import BUILT_TYPES, ProjectNode
+from riverhead.domain.definitions import BUILT_TYPES
 from riverhead.domain.errors import NotFoundError, RiverheadError
 from riverhead.domain.incidents import Event, Incident
 from riverhead.domain.runs import Outcome
@@ -62,6 +62,7 @@ class IncidentDetail(IncidentView, frozen=True):
     timeline: list[Event]
     samples: list[Sample]
     summary: Summary
+    advice: tuple[str, ...] = ()  # on the command; an older server sends none
 
 
 def find_incidents(db: Connection, scopes: Sequence[Scope], ids: Sequence[int]) -> list[tuple[Scope, Incident]]:
@@ -125,23 +126,26 @@ def _detail(db: Connection, scope: Scope, incident: Incident, project: ProjectIn
         if node.unique_id != view.root and node.type in BUILT_TYPES | {"exposure", "metric"}
     ]
     owners = [*project.owners(view.root), *(owner for finding in view.findings for owner in finding.owners)]
+    owners = owners or [owner for resource in resources for owner in project.owners(resource)]
     run = overview.first_run_of(db, incident.id)
     skipped = skips.by_check(view.findings)
     target = run.target_name if run else None
-    rebuild = _rebuild(view, project, origins, target) if origins else run and run.command_line
+    rebuild = rebuild_command(view, project, origins, target) if origins else run and run.command_line
+    command = " && ".join(filter(None, [rebuild, monitor_command(view, target)])) or None
     return IncidentDetail(
         **asdict(view),
         owners=tuple(dict.fromkeys(owners)),
         changes=list(_changes(db, scope, view, project)),
         affected=affected,
         skipped=sorted({node for nodes in skipped.values() for node in nodes}),
-        job=run.job if run else "",
+        job=project.job_names.get(view.root) or (run.job if run else ""),
         job_run_url=run.job_run_url if run else None,
         git_sha=run.git_sha if run else None,
-        command=" && ".join(filter(None, [rebuild, _monitor_again(view, target)])) or None,
+        command=command,
         timeline=incidents.timeline_of(db, incident.id),
         samples=samples_of_incident(db, incident.id),
         summary=Summary(""),
+        advice=tuple(advice_on(view, project, origins, command)),
     )
 
 
@@ -193,39 +197,3 @@ def _describe(change: Change, *, at_root: bool) -> tuple[str, str | None] | None
 def _diff(old: str | None, new: str | None) -> str | None:
     lines = difflib.unified_diff((old or "").splitlines(), (new or "").splitlines(), lineterm="", n=2)
     return "\n".join(list(lines)[2:]) or None
-
-
-def _rebuild(view: IncidentView, project: ProjectIndex, origins: list[str], target: str | None) -> str:
-    reached = project.graph.downstream(origins)
-    elsewhere = [f.resource for f in view.findings if f.resource in project.nodes and f.resource not in reached]
-    selection = [f"{_selector(project.nodes[node])}+" for node in dict.fromkeys([*origins, *elsewhere])]
-    options = ["--target", target] if target else []
-    build = ["dbt", "build", "--select", *selection, *options]
-    if windows := [window for finding in view.findings for window in finding.failed_batches]:
-        start, end = min(start for start, _ in windows), max(end for _, end in windows)
-        build += ["--event-time-start", f"{start:%Y-%m-%d %H:%M:%S}", "--event-time-end", f"{end:%Y-%m-%d %H:%M:%S}"]
-    stale = [
-        _selector(project.nodes[f.resource])
-        for f in view.findings
-        if f.kind == "source_freshness" and f.resource in project.nodes
-    ]
-    steps = [["dbt", "source", "freshness", "--select", *dict.fromkeys(stale), *options]] if stale else []
-    return " && ".join(map(shlex.join, [*steps, build]))
-
-
-def _monitor_again(view: IncidentView, target: str | None) -> str | None:
-    watched = dict.fromkeys(finding.resource for finding in view.findings if finding.kind == "monitor")
-    query = " or ".join(f"id = {_quoted(resource)}" for resource in watched)
-    options = ["--target", target] if target else []
-    return shlex.join(["riverhead", "monitor", "--select", query, *options]) if watched else None
-
-
-def _quoted(text: str) -> str:
-    """For EQL. Double quotes read best inside a shell's single ones."""
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
-
-
-def _selector(node: ProjectNode) -> str:
-    if node.type == "source":
-        return f"source:{node.label}"
-    return node.unique_id.split(".", 2)[-1]  # with the version, if it has one

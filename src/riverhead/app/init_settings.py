@@ -16,7 +16,7 @@ monitoring:
   # timeout_seconds: 300  # for each query
   # max_gigabytes: 100  # for each query on BigQuery
   # threads: 4  # tables scanned at once
-  # defaults: {{timezone: UTC}}  # options for every monitor
+  # defaults: {{timezone: UTC, time_column: _loaded_at}}  # options for every monitor
 
 alerts:
   # {_TESTS}

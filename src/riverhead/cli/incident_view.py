@@ -65,7 +65,7 @@ def print_detail(incident: IncidentDetail, now: datetime) -> None:
         "Failing rows": _samples(incident),
         "Affected": _affected(incident),
         "People and links": _links(incident),
-        "Rebuild and retest": [line((f"    {incident.command}", "cyan"))] if incident.command else [],
+        "Rebuild and retest": _rebuild(incident),
         "Timeline": (_item(f"{e.at:%Y-%m-%d %H:%M}  {e.actor}: {e.text}") for e in incident.timeline),
     }
     print_sections(screen, sections)
@@ -73,6 +73,12 @@ def print_detail(incident: IncidentDetail, now: datetime) -> None:
 
 def _item(text: str) -> Text:
     return line(f"    {one_line(text)}")
+
+
+def _rebuild(incident: IncidentDetail) -> Iterator[Text]:
+    if incident.command:
+        yield line((f"    {incident.command}", "cyan"))
+    yield from map(_item, incident.advice)
 
 
 def _changes(incident: IncidentDetail) -> Iterator[Text]:

@@ -32,6 +32,7 @@ def init(
     print(one_line(f"{done} in {report.folder}"))
     if report.monitors_sources:
         print("Every dbt source has volume, freshness and schema monitors.")
+        print("With no `time_column` they see only a table's whole count, in which a partial load is easily missed.")
     else:
         print("Sources have no monitors of their own: riverhead.yml does not set `monitoring.sources` to true.")
     if elementary:

@@ -80,7 +80,8 @@ def _last_bad_point(series: "SeriesView") -> float:
 
 def _series(series: "SeriesView", zone: ZoneInfo) -> Iterator[Text]:
     parts = (series.metric, series.column, series.dimension and f"{series.dimension} = {series.segment}")
-    yield line((f"  {one_line(', '.join(filter(None, parts)))}", "bold"), f" ({plural(len(series.points), 'point')})")
+    count = plural(len(series.points), "point") + ", one for each run" * all(not p.start for p in series.points)
+    yield line((f"  {one_line(', '.join(filter(None, parts)))}", "bold"), f" ({count})")
     for point in series.points[-_MOST_POINTS:]:
         style = "red" if point.is_bad else "dim" if point.state == State.NORMAL else ""
         time = (point.start or point.end).astimezone(zone)

@@ -1,6 +1,7 @@
 """The time since a table last changed. It climbs and falls back, so it is judged against the waits that have ended."""
 
 from bisect import insort
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -63,7 +64,7 @@ def longest_allowed(usual: float, sensitivity: float) -> float:
 
 def read_ages(history: History, indexes: Integers) -> Iterator[Reading]:
     seen, spans = Waits(), Waits()  # the oldest that a run saw the table, and the whole time from change to change
-    hours: set[int] = set()  # of the day, at which runs have seen waits that ended
+    hours: Counter[int] = Counter()  # for each of the day, how many of the waits that ended a run saw then
     open_hours: set[int] = set()
     changed, oldest, overlong, accepted = None, 0.0, False, 0.0
     points = zip(indexes.tolist(), history.seconds[indexes].tolist(), history.values[indexes].tolist(), strict=True)
@@ -73,7 +74,8 @@ def read_ages(history: History, indexes: Integers) -> Iterator[Reading]:
             if changed is not None:
                 seen.add(changed, oldest, overlong=overlong)
                 spans.add(changed, now - age - changed, overlong=overlong)
-                hours |= open_hours
+                hours.update(open_hours)
+                open_hours.clear()
             changed, overlong = now - age, False
         oldest, hour = age, now // 3_600 % 24
         open_hours.add(hour)
@@ -84,8 +86,8 @@ def read_ages(history: History, indexes: Integers) -> Iterator[Reading]:
         elif seen.count < _LEAST_WAITS:
             yield Reading(Call.FEW_CHANGES, _LEAST_WAITS - seen.count, count)
         else:
-            # A run at a new time of day may find the table anywhere between two changes.
-            usual = max((seen if hour in hours else spans).usual(changed), accepted)
+            # A run at an unusual time of day may find the table anywhere between two changes.
+            usual = max((seen if hours[hour] >= _LEAST_WAITS else spans).usual(changed), accepted)
             high = longest_allowed(usual, history.tuning.sensitivity)
             overlong = age > high
             distance = (age - usual) / (high - usual) if age > usual else (age - usual) / (usual or 1)

@@ -74,7 +74,11 @@ def describe_edit(
 
     shared = _shared_causes(change, macros)
     parts = [f"the {kind}s" if kind != "grain" else "the grouping" for kind in sorted(added | removed)]
-    parts += [f"the column{'s' * (len(columns) > 1)} {some_of(columns)}"] if columns else []
+    if old and new and columns:
+        named = [
+            name + " (gone)" * (name not in new.columns) + " (new)" * (name not in old.columns) for name in columns
+        ]
+        parts.append(f"the column{'s' * (len(columns) > 1)} {some_of(named)}")
     what = {"seed": "data", "source": "table"}.get(node.type, "code") if change.code_changed else "compiled SQL"
     sentences = [] if change.code_changed else list(shared.values())
     if change.code_changed or parts:

@@ -1,6 +1,6 @@
 """A group of findings -> its root, its title, and the reasons in plain words."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from riverhead.domain.definitions import ProjectNode, name_in_id
 from riverhead.domain.findings import CheckKind
@@ -37,7 +37,8 @@ def explain(group: Group, nodes: Mapping[str, ProjectNode], job_names: Mapping[s
     label = first.name if first.kind == CheckKind.JOB else label_of(root, nodes, job_names)
     own = list({member.check: member for member in at_root(group)}.values())
     shown = {member.check for member in own}
-    others = [member for member in members if member.active and member.check not in shown]
+    stale = {member.check for member in members if member.check not in shown and _was_not_rebuilt(member)}
+    others = [member for member in members if member.active and member.check not in shown and member.check not in stale]
 
     reasons = [cause.note] if cause.note else []
     if cause.aspect is Aspect.CHANGE and group.members[0].good_at:
@@ -45,14 +46,18 @@ def explain(group: Group, nodes: Mapping[str, ProjectNode], job_names: Mapping[s
     if own:
         reasons.append(_own_checks(own, label))
     if cause.aspect is Aspect.JOB:
-        reasons.append(_job_reason(cause, members))
+        reasons.append(_job_reason([member for member in members if member.check not in stale] or members))
     elif others:
         reasons.append(_link_reason(cause, others, label, more=bool(own)))
-    if len(members) > 1 and all(member.good_at for member in members):
+    if len(members) - len(stale) > 1 and all(member.good_at for member in members):
         reasons.append("They began to fail together.")
-    origins = _origins(group, nodes)
+    if waiting := sum(member.active and member.check in stale for member in members):
+        reasons.append(f"It has left {plural(waiting, 'table')} stale.")
+    origins = _origins(group, nodes, cause.aspect)
     if origins:
         reasons.append(f"No change of code explains it, so look first at the source {some_of(origins)}.")
+    if cause.aspect is Aspect.VALUES and (short := _origins(group, nodes, Aspect.MISSING_ROWS)):
+        reasons.append(f"Rows missing from the source {some_of(short)} would explain it as well.")
     if cause.via == NOT_TRACED:
         reasons.append(
             "A Python model, or SQL that was unknown or unparsed, lies between: this rests on table lineage alone."
@@ -120,7 +125,11 @@ def _own_checks(own: list[Symptom], label: str) -> str:
     return f"{some_of([member.name for member in own], 2)} failed on {label} itself."
 
 
-def _job_reason(cause: Suspect, members: tuple[Symptom, ...]) -> str:
+def _was_not_rebuilt(member: Symptom) -> bool:
+    return any(sign.trouble is Trouble.NOT_REBUILT for sign in member.signs)
+
+
+def _job_reason(members: Sequence[Symptom]) -> str:
     if all(member.kind == CheckKind.JOB for member in members):
         return f"No node's result explains it: {messages.headline(members[0].message)}"
     return f"That is what {plural(len(members), 'failing check')} {'share' if len(members) > 1 else 'shows'}."
@@ -141,7 +150,7 @@ def _link_reason(cause: Suspect, others: list[Symptom], label: str, *, more: boo
     return f"{count} depend{'s' * (len(others) == 1)} on {what}{through}.{meeting}"
 
 
-def _origins(group: Group, nodes: Mapping[str, ProjectNode]) -> list[str]:
+def _origins(group: Group, nodes: Mapping[str, ProjectNode], aspect: Aspect) -> list[str]:
     """The sources that would explain the findings as well as the root does, if only they had a check."""
     cause = group.cause
     if cause.aspect not in _DATA_ASPECTS or (cause.node in nodes and nodes[cause.node].type == "source"):
@@ -150,7 +159,7 @@ def _origins(group: Group, nodes: Mapping[str, ProjectNode]) -> list[str]:
     for member in group.members:
         link = next((suspect.link for suspect in member.suspects if suspect.key == cause.key), cause.link)
         keys -= {suspect.key for suspect in member.suspects if suspect.link > link}
-    alike = (group.suspects[key] for key in keys if group.suspects[key].aspect is cause.aspect)
+    alike = (group.suspects[key] for key in keys if group.suspects[key].aspect is aspect)
     return sorted({nodes[s.node].label for s in alike if s.node in nodes and nodes[s.node].type == "source"})
 
 

@@ -94,10 +94,12 @@ def _weekdays(days: set[int], roughly: set[int], last_day: int) -> tuple[int, ..
 
     A run that was `roughly` on time, as after a wait in a queue, does not count as missed.
     """
+    span = range(min(days), last_day + 1)
+    is_daily = len(set(span) - roughly) <= 1  # in its first weeks, one missed night is half of that weekday's runs
     kept, due = [], []
     for weekday in range(7):
-        own = [day for day in range(min(days), last_day + 1) if day % 7 == weekday]
-        if 3 * len(roughly.intersection(own)) >= 2 * len(own) and roughly.intersection(own[-2:]):
+        own = [day for day in span if day % 7 == weekday]
+        if (is_daily or 3 * len(roughly.intersection(own)) >= 2 * len(own)) and roughly.intersection(own[-2:]):
             kept.append(weekday)
             due += own
     met = days.intersection(due)

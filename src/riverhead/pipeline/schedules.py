@@ -79,7 +79,9 @@ class Schedule:
         times = some_of([f"{habit.second // 3_600:02}:{habit.second // 60 % 60:02}" for habit in learned.habits])
         weekdays = sorted({day for habit in learned.habits for day in habit.weekdays})
         named = "on weekdays" if weekdays == list(range(5)) else "on " + ", ".join(_DAYS[day] for day in weekdays)
-        return f"learned: {'daily' if len(weekdays) == 7 else named} at about {times} {learned.timezone}"
+        if len(weekdays) >= 6:
+            named = "daily" + "".join(f" except {name}" for day, name in enumerate(_DAYS) if day not in weekdays)
+        return f"learned: {named} at about {times} {learned.timezone}"
 
     def _all_slots(self, mark: datetime) -> Iterator[tuple[date, Slot]]:
         """Each with its local day. Some that open before `mark` may come first."""

@@ -127,6 +127,7 @@ class Composer:
             yield Part(heading, _line(some_of(people, _MOST_MENTIONED), 1_000) if heading.lower() in fields else "")
         yield Part("Assigned to", _line(detail.assignee or ""))
         yield _code("Once it is fixed", detail.command)
+        yield Part("", "\n".join(map(_line, detail.advice)))
         if event is AlertEvent.REMINDER:
             yield _code("To end the reminders", f"riverhead incidents ack {detail.id}")
 

@@ -43,7 +43,7 @@ def picture_of_incident(project: ProjectIndex, incident: IncidentDetail) -> Pict
         if len(chosen) < _MOST_NODES:
             chosen[node] = None
     states = dict.fromkeys(incident.skipped, "skipped") | dict.fromkeys(failing, "failing") | {incident.root: "cause"}
-    return _picture(project, chosen, states, len(distance))
+    return _picture(project, chosen, states, len(distance.keys() & project.nodes.keys()))
 
 
 def picture_around(project: ProjectIndex, node: str, failing: Iterable[str]) -> Picture:

@@ -181,7 +181,9 @@ class Timetables:
         if own.job_run_key == run.id:
             return own
         if own.job_id == run.job_resource_id:
-            in_a_row = previous is not None and (own.job_run_key == previous.id or previous.by_hand)
+            # A run that broke off may never have come to the model.
+            excused = previous is not None and (previous.by_hand or previous.outcome == Outcome.ERROR)
+            in_a_row = excused or (previous is not None and own.job_run_key == previous.id)
             return replace(own, job_run_key=run.id, streak=own.streak * in_a_row + 1)
         if (
             own.job_id
