@@ -245,6 +245,13 @@ def test_a_table_that_changes_at_random_is_late_only_when_chance_will_not_do():
     assert anomalies([*ages, 25 * HOUR], Shape.AGE, at=runs(121, 24)) == [120]
 
 
+def test_a_repair_in_the_first_week_does_not_make_a_daily_table_irregular():
+    changes, hours = np.array([0, 24, 48, 54, 72, 96, 120]), np.arange(170)
+    ages = hours - changes[np.searchsorted(changes, hours, side="right") - 1]
+    found = anomalies(ages * HOUR, Shape.AGE, at=times(170, step=HOUR))
+    assert 144 < found[0] < 162
+
+
 def test_one_look_at_an_odd_hour_does_not_teach_how_old_a_table_is_then():
     looks = {3: 0, 6: 3}  # the hour of a run, and the age that it sees
     points = [(24 * day + hour, age) for day in range(6) for hour, age in looks.items()]

@@ -284,3 +284,12 @@ def test_only_a_new_failure_loads_the_sql_parser(local, project):
 
     bad = failing(*STATE)
     assert [parses(project.build(statuses)) for statuses in ({}, bad, bad, {})] == [False, True, False, False]
+
+
+def test_a_parent_that_is_no_resource_is_never_the_root(local):
+    project = library().add("semantic_model", "shared")
+    for name in ("history", "overdue"):
+        project.nodes[name]["depends_on"]["nodes"] = [project.id("shared")]
+        project.nodes[name]["language"] = "python"
+    assert local.ingest(project.build(failing(*STATE))).errors == []
+    assert {root for root, _ in grouped(local)} == {"history", "overdue"}

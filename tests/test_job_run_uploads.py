@@ -151,7 +151,8 @@ def test_a_short_run_that_has_ended_is_not_waited_for(local, with_the_last_step)
 
 
 def test_a_run_that_was_killed_is_the_reason_and_leaves_its_models_on_the_schedule(local):
-    pipeline = Pipeline(local).chain().nights(day for day in range(-9, 0) if day != -2)
+    pipeline = Pipeline(local).chain().settings({"select": "type = 'job'", "job_lateness": "0 2 * * *"})
+    pipeline.nights(range(-3, 0))
     send(project="shop", command="dbt build", error="dbt was killed", finished_at=when(0, 2.01).isoformat())
     assert pipeline.check(when(0, 7)) == ["The job nightly failed"]
     assert local.incidents()[0].reasons == (

@@ -1,6 +1,6 @@
 """The time since a table last changed. It climbs and falls back, so it is judged against the waits that have ended."""
 
-from bisect import insort
+from bisect import bisect_left, bisect_right, insort
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -14,6 +14,7 @@ _LEAST_WAITS = 3
 _MARGIN = 0.5  # of the longest usual wait
 _SPREADS = 14  # times the distance from the lower quartile to the median
 _YOUTH = 10
+_ALIKE = 0.1  # of the median wait
 _GRACE_SECONDS = 1_800
 _CLOCK_SLACK = 2  # seconds by which two readings of one change may differ
 
@@ -36,6 +37,9 @@ class Waits:
         # Changes that come at random have short waits too, and now and then one that is longer than any yet.
         quartile, median = self._lengths[self.count // 4], self._lengths[self.count // 2]
         by_chance = median + _SPREADS * (1 + _YOUTH / self.count) * (median - quartile)
+        alike = bisect_right(self._lengths, median * (1 + _ALIKE)) - bisect_left(self._lengths, median * (1 - _ALIKE))
+        if alike >= _LEAST_WAITS and 2 * alike > self.count:
+            by_chance = min(by_chance, median * (1 + _ALIKE))  # a schedule, whose short waits were repairs
         longest = self._lengths[-1]
         if began - self._began < 2 * WEEK_SECONDS:
             return max(longest, by_chance)

@@ -1,6 +1,7 @@
 """A group of findings -> its root, its title, and the reasons in plain words."""
 
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 
 from riverhead.domain.definitions import ProjectNode, name_in_id
 from riverhead.domain.findings import CheckKind
@@ -10,6 +11,7 @@ from riverhead.domain.wording import plural, some_of
 from riverhead.incidents import costs, messages
 from riverhead.incidents.grouping import Group
 
+_TOGETHER = timedelta(hours=3)
 _OUR_OWN = (CheckKind.MONITOR, CheckKind.METRIC)
 _DATA_ASPECTS = (Aspect.NULLS, Aspect.VALUES, Aspect.DUPLICATES, Aspect.MISSING_ROWS, Aspect.EXTRA_ROWS)
 
@@ -49,7 +51,8 @@ def explain(group: Group, nodes: Mapping[str, ProjectNode], job_names: Mapping[s
         reasons.append(_job_reason([member for member in members if member.check not in stale] or members))
     elif others:
         reasons.append(_link_reason(cause, others, label, more=bool(own)))
-    if len(members) - len(stale) > 1 and all(member.good_at for member in members):
+    onsets = [member.bad_at for member in members if member.check not in stale]
+    if len(onsets) > 1 and max(onsets) - min(onsets) <= _TOGETHER and all(member.good_at for member in members):
         reasons.append("They began to fail together.")
     if waiting := sum(member.active and member.check in stale for member in members):
         reasons.append(f"It has left {plural(waiting, 'table')} stale.")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from riverhead.domain.changes import ChangeKind
+from riverhead.domain.definitions import RESOURCE_TYPES
 from riverhead.domain.findings import CheckKind
 from riverhead.domain.incidents import NOT_TRACED, Aspect, DataTest, Suspect, Symptom
 from riverhead.domain.runs import Outcome
@@ -32,9 +33,12 @@ def find_suspects(symptom: Symptom, evidence: Evidence) -> tuple[Suspect, ...]:
         trail.blame(here, edit)
     # Every finding can be its own cause, at a price that only loses to a real explanation.
     trail.suspect(here._replace(link=LIKELY), Aspect.CHECK, str(symptom.id), costs.UNSEEN_FAULT + costs.STEP * 10)
+    # A root must be in the catalog, and a manifest may give a node any parent, such as a group.
+    nodes = evidence.lineage.nodes
+    possible = (s for s in trail.suspects if s.node not in nodes or nodes[s.node].type in RESOURCE_TYPES)
     # In a dense graph only the nearest are kept, with the tables at the top, where far-apart symptoms still meet.
     parents = evidence.lineage.graph.parents
-    ranked = sorted(trail.suspects, key=lambda s: (s.prior + s.link, s.distance if parents(s.node) else 0, s.key))
+    ranked = sorted(possible, key=lambda s: (s.prior + s.link, s.distance if parents(s.node) else 0, s.key))
     return tuple(ranked[:_MOST_SUSPECTS])
 
 

@@ -15,6 +15,7 @@ from riverhead.app.incident_detail import Details, IncidentDetail
 from riverhead.app.incident_list import FindingView, IncidentView, views_of
 from riverhead.domain.alerts import Alarm, AlertEvent, Message, Part
 from riverhead.domain.incidents import Incident, Resolution
+from riverhead.domain.monitors import RECOVERY_TEXTS, Recovery
 from riverhead.domain.scopes import Scope
 from riverhead.domain.text import one_line, plain
 from riverhead.domain.wording import cut, duration, plural, some_of
@@ -150,7 +151,8 @@ class Composer:
         after = duration(((incident.resolved_at or self._now) - incident.opened_at).total_seconds())
         if incident.resolution in _ENDINGS:
             recoveries = distinct(f.recovery for f in self._view(incident).findings if f.recovery)
-            return _line(" ".join([f"{_ENDINGS[Resolution(incident.resolution)]} after {after}.", *recoveries[:1]]))
+            how = "".join(f": {RECOVERY_TEXTS[Recovery(each)]}" for each in recoveries[:1])
+            return _line(f"{_ENDINGS[Resolution(incident.resolution)]} after {after}{how}.")
         actors = [line.actor for line in timeline_of(self._db, incident.id) if line.kind == event] or ["Someone"]
         return _line(f"{actors[-1]} {event} it" + (f" after {after}." if incident.resolved_at else "."))
 
