@@ -141,10 +141,10 @@ def test_a_refused_connection(local, closed_port):
 
 @pytest.mark.each_dbt
 def test_a_source_whose_query_fails(local):
-    freshness = "{loaded_at_field: loaded_at, freshness: {warn_after: {count: 1, period: day}}}"
+    freshness = "loaded_at_field: loaded_at, freshness: {warn_after: {count: 1, period: day}}"  # as dbt 1.8 has it
     write(
         "models/sources.yml",
-        f"sources: [{{name: raw, config: {freshness}, tables: [{{name: lost}}, {{name: other}}]}}]",
+        f"sources: [{{name: raw, {freshness}, tables: [{{name: lost}}, {{name: other}}]}}]",
     )
     assert run("source", "freshness", "-s", "source:raw.lost", "-o", "fresh.json").returncode == 1
     [row] = local.sql("select unique_id, status, error from dbt_source_freshness_results")
