@@ -227,7 +227,7 @@ def _odd_cell(random, text):
 def _odd_json(random, text):
     try:
         return damaged(random, json.loads(text)).decode(errors="replace")
-    except ValueError:
+    except (ValueError, RecursionError):  # an earlier change of the same cell
         return None
 
 
