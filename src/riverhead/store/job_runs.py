@@ -25,7 +25,8 @@ _WORST_FIRST = (Outcome.ERROR, Outcome.FAIL, Outcome.WARN)
 def unmeasured_invocations(db: Connection, scope_id: int) -> list[Any]:
     """Those that pipeline metrics have not seen, oldest first."""
     query = select(invocations).where(invocations.c.scope_id == scope_id, invocations.c.unmeasured)
-    return fetch(db, query.order_by(invocations.c.finished_at, invocations.c.id))
+    # With ORDER BY, SQLite would walk the whole history by its index of times.
+    return sorted(fetch(db, query), key=lambda row: (row.finished_at, row.id))
 
 
 def has_job_runs(db: Connection, scope_id: int | None = None) -> bool:
