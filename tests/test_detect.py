@@ -245,8 +245,9 @@ def test_a_table_that_changes_at_random_is_late_only_when_chance_will_not_do():
     assert anomalies([*ages, 25 * HOUR], Shape.AGE, at=runs(121, 24)) == [120]
 
 
-def test_a_repair_in_the_first_week_does_not_make_a_daily_table_irregular():
-    changes, hours = np.array([0, 24, 48, 54, 72, 96, 120]), np.arange(170)
+@pytest.mark.parametrize("repairs", [[54], [54, 80]])
+def test_a_repair_in_the_first_week_does_not_make_a_daily_table_irregular(repairs):
+    changes, hours = np.sort([*range(0, 121, 24), *repairs]), np.arange(170)
     ages = hours - changes[np.searchsorted(changes, hours, side="right") - 1]
     found = anomalies(ages * HOUR, Shape.AGE, at=times(170, step=HOUR))
     assert 144 < found[0] < 162

@@ -293,3 +293,13 @@ def test_a_parent_that_is_no_resource_is_never_the_root(local):
         project.nodes[name]["language"] = "python"
     assert local.ingest(project.build(failing(*STATE))).errors == []
     assert {root for root, _ in grouped(local)} == {"history", "overdue"}
+
+
+@pytest.mark.parametrize(
+    ("columns", "told"), [("id as member, city", "city (new), town (gone)."), ("*", "member, town.")]
+)
+def test_a_column_is_called_gone_only_if_it_surely_is(local, columns, told):
+    project = library()
+    local.ingest(project.build())
+    local.ingest(project.model("members", f"select {columns} from {{raw_members}}").build({"members": error("no")}))
+    assert local.incidents()[0].reasons[0].endswith(told)

@@ -273,10 +273,12 @@ def test_the_rebuild_command_covers_freshness_and_failed_batches(riverhead, proj
     ]
 
 
-@pytest.mark.parametrize(("check", "refresh"), [(LEFT, True), (RIGHT, False)])
-def test_the_advice_names_an_incremental_model_that_holds_the_bad_rows(local, check, refresh):
+@pytest.mark.parametrize(
+    ("result", "refresh"), [(failing(LEFT), True), (failing(RIGHT), False), ({LEFT: error("timeout")}, False)]
+)
+def test_the_advice_names_an_incremental_model_that_holds_the_bad_rows(local, result, refresh):
     project = library().model("history", "select * from {loans}", config={"materialized": "incremental"})
-    local.ingest(project.build(), project.build(failing(check)))
+    local.ingest(project.build(), project.build(result))
     recording, *rest = local.incident(1).advice
     assert "riverhead run --" in recording
     assert rest == ["An incremental model keeps its old rows, so history may need --full-refresh."] * refresh

@@ -157,7 +157,7 @@ def test_a_run_that_was_killed_is_the_reason_and_leaves_its_models_on_the_schedu
     assert pipeline.check(when(0, 7)) == ["The job nightly failed"]
     assert local.incidents()[0].reasons == (
         "No node's result explains it: dbt was killed",
-        "It has left 3 tables stale.",
+        "It has left 3 models stale.",
     )
     assert pipeline.nights([1]).check(when(2, 7)) == ["The job nightly is late"]
     assert len(local.incidents()[0].findings) == 4

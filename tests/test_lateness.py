@@ -230,7 +230,14 @@ def test_a_run_that_was_in_time_but_loaded_late_leaves_no_metric_failing(shop):
 
 def test_a_late_job_is_named_and_only_its_own_run_ends_it(shop):
     shop.nodes["gold"]["meta"] = {"owner": "data@example.com"}
-    shop.nights(HISTORY).check(when(0, 7))
+    shop.nights(HISTORY, target="prod").at(when(-1, 15), job="other", target="ci").check(when(0, 7))
     detail = shop.riverhead.incident(1)
     assert (detail.job, detail.owners) == ("nightly", ("data@example.com",))
-    assert detail.advice[-1].startswith("Only a run of the job itself ends this.")
+    assert detail.command.endswith("--target prod")
+    assert detail.advice[0].startswith("Only a new run of the job nightly itself ends this")
+
+
+def test_a_broken_model_does_not_put_one_of_some_nights_on_the_jobs_schedule(shop):
+    for day in range(-13, 1):
+        shop.nights([day], {"silver": "error"}, only=["silver", *["bronze"] * (day % 2)])
+    assert shop.check(when(0, 12)) == ["silver fails to build"]

@@ -20,12 +20,11 @@ from riverhead.domain.changes import LOOKBACK, Change, ChangeKind, net_change
 from riverhead.domain.definitions import BUILT_TYPES
 from riverhead.domain.errors import NotFoundError, RiverheadError
 from riverhead.domain.incidents import Event, Incident
-from riverhead.domain.monitors import COMMAND
 from riverhead.domain.runs import Outcome
 from riverhead.domain.scopes import Scope
 from riverhead.domain.wording import some_of
 from riverhead.lineage.macros import macros_called
-from riverhead.store import incidents, overview
+from riverhead.store import incidents, job_runs, overview
 from riverhead.store.changes import load_changes
 from riverhead.store.database import Connection
 from riverhead.store.lineage import ProjectIndex, project_index
@@ -130,8 +129,9 @@ def _detail(db: Connection, scope: Scope, incident: Incident, project: ProjectIn
     owners = owners or [owner for resource in resources for owner in project.owners(resource)]
     run = overview.first_run_of(db, incident.id)
     skipped = skips.by_check(view.findings)
-    by_dbt = overview.latest_invocation(db, scope.id) if run and run.command == COMMAND else run
-    target = (run and run.target_name) or (by_dbt.target_name if by_dbt else None)
+    target = run.target_name if run else None
+    if not target and view.root in project.job_names:  # a late job has no run of its own to show
+        target = job_runs.last_target(db, scope.id, view.root)
     rebuild = rebuild_command(view, project, origins, target) if origins else run and run.command_line
     command = " && ".join(filter(None, [rebuild, monitor_command(view, target)])) or None
     return IncidentDetail(

@@ -16,7 +16,7 @@ monitoring:
   # timeout_seconds: 300  # for each query
   # max_gigabytes: 100  # for each query on BigQuery
   # threads: 4  # tables scanned at once
-  # defaults: {{timezone: UTC, time_column: _loaded_at}}  # options for every monitor
+  # defaults: {{timezone: UTC}}  # options for every monitor
 
 alerts:
   # {_TESTS}
@@ -28,6 +28,9 @@ alerts:
 
 # Monitors on all that a search selects. A single table's can also go under `meta.riverhead` in dbt's YAML.
 # monitors:
+#   - select: "type = 'dbt_source'"  # where rows are only appended, this catches a partial load
+#     time_column: _loaded_at
+#     monitors: [volume, freshness]
 #   - select: "'finance' in tags"
 #     time_column: created_at
 #     monitors: [volume, freshness, columns]

@@ -3,10 +3,11 @@
 import shlex
 from collections.abc import Iterator
 
-from riverhead.app.incident_list import IncidentView
+from riverhead.app.incident_list import FindingView, IncidentView
 from riverhead.domain.definitions import ProjectNode
 from riverhead.domain.findings import CheckKind
 from riverhead.domain.pipeline import JOB_LATENESS, metric_id
+from riverhead.domain.runs import Outcome
 from riverhead.domain.wording import some_of
 from riverhead.store.lineage import ProjectIndex
 
@@ -38,16 +39,23 @@ def monitor_command(view: IncidentView, target: str | None) -> str | None:
 
 def advice_on(view: IncidentView, project: ProjectIndex, origins: list[str], command: str | None) -> Iterator[str]:
     active = [finding for finding in view.findings if finding.active]
+    if jobs := {each.resource for each in active if _is_of_a_job(each)}:
+        names = some_of(sorted(project.job_names.get(job, job) for job in jobs))
+        yield f"Only a new run of the job {names} itself ends this, unless it is resolved by hand."
     if active and (command or "").startswith("dbt "):
-        yield "Put `riverhead run --` before dbt, so that the result is recorded."
-    with_bad_rows = [each.resource for each in active if each.kind in (CheckKind.TEST, CheckKind.MONITOR)]
+        yield "Put `riverhead run --` before each dbt command, so that its result is recorded."
+    with_bad_rows = [
+        each.resource for each in active if each.check.startswith("test.") and each.outcome != Outcome.ERROR
+    ]
     between = project.graph.downstream(origins).keys() & project.graph.upstream(with_bad_rows).keys()
     nodes = (project.nodes[key] for key in between if key in project.nodes)
     # A full refresh can be dear, and can lose rows that the source no longer has, so it is not in the command.
     if incremental := sorted(node.label for node in nodes if node.materialization == "incremental"):
         yield f"An incremental model keeps its old rows, so {some_of(incremental)} may need --full-refresh."
-    if any(each.kind == CheckKind.JOB or each.check == metric_id(each.resource, JOB_LATENESS) for each in active):
-        yield "Only a run of the job itself ends this. Start it where it is scheduled, or resolve the incident."
+
+
+def _is_of_a_job(finding: FindingView) -> bool:
+    return finding.kind == CheckKind.JOB or finding.check == metric_id(finding.resource, JOB_LATENESS)
 
 
 def _quoted(text: str) -> str:

@@ -1,6 +1,6 @@
 """The time since a table last changed. It climbs and falls back, so it is judged against the waits that have ended."""
 
-from bisect import bisect_left, bisect_right, insort
+from bisect import insort
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ _LEAST_WAITS = 3
 _MARGIN = 0.5  # of the longest usual wait
 _SPREADS = 14  # times the distance from the lower quartile to the median
 _YOUTH = 10
-_ALIKE = 0.1  # of the median wait
+_ALIKE = 1.1  # the longest of some waits, over the shortest
 _GRACE_SECONDS = 1_800
 _CLOCK_SLACK = 2  # seconds by which two readings of one change may differ
 
@@ -29,6 +29,7 @@ class Waits:
     _by_weekday: dict[int, float] = field(default_factory=dict)  # on which the wait began
     _overlong: dict[int, tuple[float, float]] = field(default_factory=dict)  # the latest one's start and length
     _overlong_in_a_row: int = 0
+    _scheduled: float | None = None
 
     def usual(self, began: float) -> float:
         """The longest that a wait from this time on should be."""
@@ -37,9 +38,7 @@ class Waits:
         # Changes that come at random have short waits too, and now and then one that is longer than any yet.
         quartile, median = self._lengths[self.count // 4], self._lengths[self.count // 2]
         by_chance = median + _SPREADS * (1 + _YOUTH / self.count) * (median - quartile)
-        alike = bisect_right(self._lengths, median * (1 + _ALIKE)) - bisect_left(self._lengths, median * (1 - _ALIKE))
-        if alike >= _LEAST_WAITS and 2 * alike > self.count:
-            by_chance = min(by_chance, median * (1 + _ALIKE))  # a schedule, whose short waits were repairs
+        by_chance = min(by_chance, self._scheduled or by_chance)
         longest = self._lengths[-1]
         if began - self._began < 2 * WEEK_SECONDS:
             return max(longest, by_chance)
@@ -60,6 +59,16 @@ class Waits:
         self.count += 1
         insort(self._lengths, length)
         self._by_weekday[day] = max(self._by_weekday.get(day, 0.0), length)
+        self._scheduled = _scheduled_wait(self._lengths) if self.count <= 2 * _YOUTH else None
+
+
+def _scheduled_wait(lengths: list[float]) -> float | None:
+    """The wait in which most of the time has passed, if there is one. Among few waits, a repair looks like chance."""
+    for shortest in lengths:
+        alike = [length for length in lengths if shortest <= length <= _ALIKE * shortest]
+        if len(alike) >= _LEAST_WAITS and 2 * sum(alike) > sum(lengths):
+            return _ALIKE * shortest
+    return None
 
 
 def longest_allowed(usual: float, sensitivity: float) -> float:

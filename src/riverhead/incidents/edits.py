@@ -7,7 +7,7 @@ from riverhead.domain.definitions import ProjectNode
 from riverhead.domain.wording import some_of
 from riverhead.incidents import costs
 from riverhead.lineage.columns import ColumnLineage
-from riverhead.lineage.relation import Relation
+from riverhead.lineage.relation import Certainty, Relation
 from riverhead.lineage.resolver import OF_THE_DAY
 
 
@@ -75,9 +75,7 @@ def describe_edit(
     shared = _shared_causes(change, macros)
     parts = [f"the {kind}s" if kind != "grain" else "the grouping" for kind in sorted(added | removed)]
     if old and new and columns:
-        named = [
-            name + " (gone)" * (name not in new.columns) + " (new)" * (name not in old.columns) for name in columns
-        ]
+        named = [name + " (gone)" * _lacks(new, name) + " (new)" * _lacks(old, name) for name in columns]
         parts.append(f"the column{'s' * (len(columns) > 1)} {some_of(named)}")
     what = {"seed": "data", "source": "table"}.get(node.type, "code") if change.code_changed else "compiled SQL"
     sentences = [] if change.code_changed else list(shared.values())
@@ -100,6 +98,11 @@ def describe_edit(
         removed,
         tuple(columns),
     )
+
+
+def _lacks(relation: Relation, column: str) -> bool:
+    found = relation.find(column)
+    return found is None or found[0] is Certainty.ABSENT
 
 
 def _shared_causes(change: Change, macros: list[Change]) -> dict[str, str]:

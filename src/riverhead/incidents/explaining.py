@@ -54,8 +54,8 @@ def explain(group: Group, nodes: Mapping[str, ProjectNode], job_names: Mapping[s
     onsets = [member.bad_at for member in members if member.check not in stale]
     if len(onsets) > 1 and max(onsets) - min(onsets) <= _TOGETHER and all(member.good_at for member in members):
         reasons.append("They began to fail together.")
-    if waiting := sum(member.active and member.check in stale for member in members):
-        reasons.append(f"It has left {plural(waiting, 'table')} stale.")
+    if waiting := sum(each.active and each.check in stale and each.resource != root for each in members):
+        reasons.append(f"It has left {plural(waiting, 'model')} stale.")
     origins = _origins(group, nodes, cause.aspect)
     if origins:
         reasons.append(f"No change of code explains it, so look first at the source {some_of(origins)}.")

@@ -97,6 +97,18 @@ def run_before(db: Connection, run: JobRun) -> JobRun | None:
     return next((JobRun(*row) for row in fetch(db, query.limit(1))), None)
 
 
+def broke_off(db: Connection, job_run_key: int) -> bool:
+    """Whether a step failed as a whole, and not by one of its nodes."""
+    failed = select(invocations.c.id).filter_by(job_run_key=job_run_key).where(invocations.c.error.is_not(None))
+    return db.scalar(failed.limit(1)) is not None
+
+
+def last_target(db: Connection, scope_id: int, job: str) -> str | None:
+    key = select(resources.c.id).filter_by(scope_id=scope_id, public_id=job).scalar_subquery()
+    query = select(invocations.c.target_name).filter_by(job_resource_id=key, pull_request=False)
+    return db.scalar(query.order_by(invocations.c.finished_at.desc()).limit(1))
+
+
 def scheduled_runs(db: Connection, job_id: int, since: datetime) -> tuple[Window, ...]:
     """Those that are not known to have been started by hand."""
     query = select(*job_runs.c["started_at", "finished_at"]).filter_by(job_resource_id=job_id, by_hand=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -32,6 +32,7 @@ class Timetables:
         self._stored: dict[int, Timetable] = {}
         self._changed: dict[int, Timetable] = {}
         self._monitored = pipeline.with_freshness_monitor(db, scope_id)
+        self._broke_off = cache(partial(job_runs.broke_off, db))
 
     def __getitem__(self, key: int) -> Timetable:
         return self._changed.get(key) or self._stored[key]
@@ -182,8 +183,9 @@ class Timetables:
             return own
         if own.job_id == run.job_resource_id:
             # A run that broke off may never have come to the model.
-            excused = previous is not None and (previous.by_hand or previous.outcome == Outcome.ERROR)
-            in_a_row = excused or (previous is not None and own.job_run_key == previous.id)
+            in_a_row = previous is not None and (
+                own.job_run_key == previous.id or previous.by_hand or self._broke_off(previous.id)
+            )
             return replace(own, job_run_key=run.id, streak=own.streak * in_a_row + 1)
         if (
             own.job_id
