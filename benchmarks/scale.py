@@ -1,4 +1,4 @@
-"""A year of daily runs of 1,000 models and 3,000 tests, beside a tenth of that history."""
+"""A year of daily runs of 1,000 models and 3,000 tests, beside a tenth and a half of that history."""
 
 import argparse
 import json
@@ -16,7 +16,7 @@ from benchmarks.large_workload import real_artifacts, write_workload
 from benchmarks.pages import ADDRESSES, browse, serving, things
 from riverhead import Riverhead
 
-LENGTHS, COPIES, ROUNDS = (37, 365), 5, 5
+LENGTHS, COPIES, ROUNDS = (37, 183, 365), 5, 5
 COMMANDS = {"status": ["status", "--json"], "search": ["search", "--json", "has_active_incident = true"]}
 
 
