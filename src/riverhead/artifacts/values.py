@@ -69,4 +69,4 @@ def as_dict(value: object) -> dict[str, Any]:
 def threshold(value: object) -> dict[str, Any]:
     """A freshness threshold in one shape, whether or not it is set."""
     fields = as_dict(value)
-    return {"count": fields.get("count"), "period": fields.get("period")}
+    return {"count": as_count(fields.get("count")), "period": as_text(fields.get("period"))}
