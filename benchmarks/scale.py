@@ -1,4 +1,4 @@
-"""A year of daily runs of 1,000 models and 3,000 tests, beside a tenth and a half of that history."""
+"""A year of daily runs of 1,000 models and 3,000 tests, beside 37 days and half a year of them."""
 
 import argparse
 import json
