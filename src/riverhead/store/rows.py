@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from importlib import import_module
 from itertools import islice
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection, Dialect, Executable, Insert, Select, Table, Update, bindparam, func, select
@@ -83,7 +84,7 @@ def _execute_many(db: Connection, table: Table, make: _Make, rows: Iterable[Valu
     The values go straight to the driver: SQLAlchemy's work on each one doubled the time of a large ingest.
     """
     for batch in batches(rows):
-        given = {name: [row[name] for row in batch] for name in batch[0] if name in table.c}
+        given = {name: list(map(itemgetter(name), batch)) for name in batch[0] if name in table.c}
         # SQLite's driver is slowest at binding a null, so an insert leaves out the columns that have nothing else.
         keys = (n for n, values in given.items() if n != "id" and (make is _update or values.count(None) < len(batch)))
         sql, converters = _compiled(make, table, db.dialect, tuple(keys))

@@ -29,6 +29,12 @@ def as_time(stored: datetime | str | None) -> datetime | None:
     return time and time.replace(tzinfo=UTC)
 
 
+def _as_json_text(value: Any) -> str | None:
+    if not value and type(value) in (tuple, dict):  # most are empty
+        return "[]" if value == () else "{}"
+    return None if value is None else msgspec.json.format(_to_json(value), indent=0).decode()
+
+
 class Utc(TypeDecorator[datetime]):
     """Stored without a zone, so that views read the same whatever the server's zone is."""
 
@@ -53,10 +59,9 @@ class JsonText(TypeDecorator[Any]):
         self.shape = shape
         self._decoder = msgspec.json.Decoder(shape)
 
-    def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
-        if value == () or value == {}:  # most are
-            return "[]" if value == () else "{}"
-        return None if value is None else msgspec.json.format(_to_json(value), indent=0).decode()
+    def bind_processor(self, dialect: Dialect) -> Callable[[Any], str | None]:
+        return _as_json_text
 
-    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
-        return None if value is None else self._decoder.decode(value)
+    def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[Any], Any]:
+        decode = self._decoder.decode
+        return lambda text: None if text is None else decode(text)
