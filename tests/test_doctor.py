@@ -167,6 +167,14 @@ def test_one_fault_hides_no_other(engine, receiver, postgres_url, no_shapes, mon
     }
 
 
+def test_settings_that_cannot_be_read_are_not_taken_for_none(local, monkeypatch):
+    monkeypatch.delenv("RIVERHEAD_STORE")
+    Path("riverhead.yml").write_text("store: [elsewhere.db\n")
+    assert found().keys() == {("settings", "riverhead.yml")}
+    assert found("skipped")["channels", "all"] == "riverhead.yml cannot be read"
+    assert "may name another store" in found("warning")["store", "place"]
+
+
 def test_it_tells_of_a_backlog_a_waiting_run_and_a_runner_that_forgets(alerting, monkeypatch):
     alerting.settings({"team": {"type": "webhook", "url": "{{ env_var('HOOK') }}"}}, routes={"to": "team"})
     alerting.step({"orders": "error"})

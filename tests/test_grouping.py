@@ -231,6 +231,13 @@ def test_a_warning_that_was_there_all_week_does_not_explain_todays_failure(local
     assert grouped(local) == [("loans", MEMBER[:2]), ("raw_loans", MEMBER[2:])]
 
 
+@pytest.mark.parametrize(("hours_apart", "together"), [(2, True), (4, False)])
+def test_checks_are_said_to_fail_together_only_within_hours(local, project, hours_apart, together):
+    local.ingest(project.run(failing(MEMBER[2]), hour=10), project.run(failing(MEMBER[0]), hour=10 + hours_apart))
+    [incident] = local.incidents()
+    assert ("They began to fail together." in incident.reasons) == together
+
+
 def test_a_pass_on_an_old_table_does_not_part_a_symptom_from_its_cause(local, project):
     local.ingest(
         project.run({MEMBER[2]: "fail"}), project.run({MEMBER[0]: "pass"}), project.build(failing(*MEMBER[::2]))

@@ -1,5 +1,6 @@
 """How monitors' findings join incidents, end, and are corrected by a person."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -100,6 +101,18 @@ def test_a_finding_that_ends_says_whether_its_bucket_was_repaired(shop, reloaded
     shop.load("orders", [*reloaded, 1, 2]).monitor(3)
     assert ended(shop) == [(False, recovery)]
     assert ("not been repaired" in cli("incidents", "show", 1).stdout) == (recovery == "moved_on")
+
+
+@pytest.mark.parametrize("repaired", [["a"], ["b"], ["a", "b"]])
+def test_the_alert_of_a_recovery_says_repaired_only_if_all_was(shop, receiver, repaired):
+    shop.settings(alerts={"channels": {"slack": receiver.channel("slack")}})
+    shop.table("a", "volume").load("a", HISTORY).table("b", "volume").load("b", HISTORY).monitor(1)
+    assert cli("incidents", "merge", 1, 2).returncode == 0
+    for name in "ab":
+        shop.load(name, [0, 1, 2] if name in repaired else [1, 2])
+    shop.monitor(3)
+    [ending] = set(re.findall(r"pass again after [^:]+: ([^.]+)\.", str(receiver.got["slack"])))
+    assert ending.endswith("has been repaired" if len(repaired) == 2 else "has not been repaired")
 
 
 def test_a_mark_needs_something_flagged_and_does_not_outlive_its_value(shop):

@@ -6,10 +6,13 @@ from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlencode
 
+import pytest
+
 from riverhead.app.browsing.runs import NodeResult
 from riverhead.web.charts import gantt
 from tests.helpers import cli
-from tests.project import shop
+from tests.library import error
+from tests.project import Project, shop
 from tests.runs import Pipeline, when
 from tests.serving import serving
 
@@ -46,6 +49,18 @@ def test_every_page_on_a_history_with_faults(riverhead):
         slowing = pages["/runs?tab=models"].partition("Slowing")[2]
         assert "silver" in slowing and "bronze" not in slowing
         assert len(pages) > 30
+
+
+@pytest.mark.parametrize(("below", "note"), [(1, []), (40, ["12 more nodes not shown."])])
+def test_the_picture_of_a_jobs_incident_counts_only_nodes_as_left_out(local, below, note):
+    project = Project().model("a").model("b")
+    for number in range(below):
+        project.model(f"below_{number}", "select * from {a}")
+    local.ingest(project.run(dict.fromkeys("ab", error("Connection refused"))))
+    [incident] = local.incidents()
+    with serving() as server:
+        page = text_of(server.get(f"/incidents/{incident.id}").text)
+    assert (incident.root.startswith("job."), re.findall(r"\d+ more nodes? not shown\.", page)) == (True, note)
 
 
 def test_the_chart_of_a_run_has_a_lane_for_each_thread_and_no_bars_that_overlap():

@@ -46,6 +46,11 @@ class Workspace:
             raise (StoreError if context.serving else RiverheadError)(str(error)) from None
 
     @property
+    def has_unreadable_settings(self) -> bool:
+        """Only `doctor` goes on with them."""
+        return bool(self.settings_file and not self.settings)
+
+    @property
     def has_channels(self) -> bool:
         return bool(self.settings and self.settings.alerts.channels)
 

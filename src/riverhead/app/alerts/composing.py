@@ -38,6 +38,7 @@ _ENDINGS = {
     Resolution.REMOVED: "Its checks were removed, and never passed,",
     Resolution.REGROUPED: "Its checks proved to belong to other incidents",
 }
+_LEAST_MENDED_FIRST = (Recovery.MOVED_ON, Recovery.ACCEPTED, Recovery.REPAIRED)
 
 
 class Composer:
@@ -150,8 +151,8 @@ class Composer:
             return f"It has the same cause as incident {incident.merged_into}, and is now part of that."
         after = duration(((incident.resolved_at or self._now) - incident.opened_at).total_seconds())
         if incident.resolution in _ENDINGS:
-            recoveries = distinct(f.recovery for f in self._view(incident).findings if f.recovery)
-            how = "".join(f": {RECOVERY_TEXTS[Recovery(each)]}" for each in recoveries[:1])
+            recoveries = {finding.recovery for finding in self._view(incident).findings}
+            how = next((f": {RECOVERY_TEXTS[each]}" for each in _LEAST_MENDED_FIRST if each in recoveries), "")
             return _line(f"{_ENDINGS[Resolution(incident.resolution)]} after {after}{how}.")
         actors = [line.actor for line in timeline_of(self._db, incident.id) if line.kind == event] or ["Someone"]
         return _line(f"{actors[-1]} {event} it" + (f" after {after}." if incident.resolved_at else "."))

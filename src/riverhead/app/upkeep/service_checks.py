@@ -37,7 +37,7 @@ def check_channels(checkups: Checkups, workspace: Workspace) -> None:
     if workspace.context.server_url:
         checkups.add("channels", "all", Health.SKIPPED, "the server sends the alerts", "Run `riverhead doctor` there.")
         return
-    if workspace.settings_file and not workspace.settings:
+    if workspace.has_unreadable_settings:
         checkups.add("channels", "all", Health.SKIPPED, "riverhead.yml cannot be read")
     elif not channels.names:
         mend = "To be told of incidents, add one under `alerts.channels` in riverhead.yml."

@@ -28,7 +28,7 @@ def check_store(checkups: Checkups, workspace: Workspace, scratch: str) -> None:
     if context.server_url and not context.environ.get("RIVERHEAD_STORE"):
         checkups.add("store", "all", Health.SKIPPED, "RIVERHEAD_URL names a server, which has the store")
         return
-    if workspace.settings_file and not workspace.settings and not context.environ.get("RIVERHEAD_STORE"):
+    if workspace.has_unreadable_settings and not context.environ.get("RIVERHEAD_STORE"):
         detail = "riverhead.yml may name another store than the one that is checked here"
         checkups.add("store", "place", Health.WARNING, detail, "Correct the file, and check again.")
     with (
