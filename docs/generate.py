@@ -53,7 +53,9 @@ def commands():
     shared = [pair for pair in dict.fromkeys(every) if every.count(pair) >= SHARED_BY]
     rows = []
     for name, command in leaves():
-        arguments = [spelled(each) for each in command.params if each not in options[name]]
+        arguments = [spelled(each) for each in command.params if each.param_type_name == "argument"]
+        if arguments and arguments[0].startswith("--"):  # all that follows it is dbt's
+            arguments.insert(0, "[OPTIONS]")
         own = [" ".join(explained(each)) for each in options[name] if explained(each) not in shared]
         common = ", ".join(f"`{each.opts[0]}`" for each in options[name] if explained(each) in shared)
         purpose = " ".join(command.help.partition("\n\n")[0].split())

@@ -246,3 +246,8 @@ def test_dbts_privacy_vars_reach_the_server_and_a_refused_run_holds_up_no_other(
         assert cli("push", shop().build(), env=as_runner(server)).returncode == 0
     saved = {row.key: row.value for row in stored_rows()["settings"]}
     assert saved["sample_rows"] == 0 and "gdpr" in saved["personal_tags"]
+
+
+def test_a_runner_is_not_told_to_add_a_channel():
+    done = cli("alerts", "send", "--now", env={"RIVERHEAD_URL": "http://127.0.0.1:8787", "RIVERHEAD_STORE": ""})
+    assert (done.returncode, "it is the server that sends" in done.stderr) == (2, True)

@@ -56,3 +56,8 @@ def test_the_commands_and_flags_that_it_shows_exist():
             if not named or set(re.findall(r"(?<= )--[a-z-]+", own)) - flags[named[0]] - {"--help"}:
                 unknown.append(f"{page.name}: {line}")
     assert unknown == []
+
+
+def test_the_reference_spells_a_command_as_it_is_typed():
+    page = (DOCS / "commands.md").read_text()
+    assert "| `riverhead run [OPTIONS] -- dbt ARGS` |" in page and "| `riverhead status` |" in page

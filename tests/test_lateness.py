@@ -40,6 +40,12 @@ def test_the_command_needs_no_project_or_warehouse_and_repeats_add_little(shop):
     assert (shop.check(when(0, 7.2)), count(shop.riverhead, "results")) == (LATE, before)
 
 
+def test_a_look_at_the_past_does_not_report_todays_lateness(shop):
+    assert shop.nights(HISTORY).check(when(0, 7)) == LATE
+    past = shop.riverhead.monitor(as_of=when(-3, 12))
+    assert (past.healthy, past.results, shop.titles()) == (True, [], LATE)
+
+
 def test_a_weekday_job_rests_over_the_weekend(shop):
     shop.nights(day for day in range(-14, -2) if day % 7 < 5)
     assert [shop.check(when(day, 12)) for day in (-2, -1, 0)] == [[], [], LATE]

@@ -95,4 +95,24 @@ def test_the_command_on_tables_and_on_wrong_names(local):
         ("mart", 2),
     ]
     assert "did you mean staged?" in cli("lineage", "stagd").stderr
+    assert "no part of the dbt project" in cli("lineage", "dbt build").stderr
     assert "has no column 'nope'; it has person, name" in cli("lineage", "staged.nope").stderr
+
+
+@pytest.mark.parametrize(
+    ("typed", "column"),
+    [
+        ("people", None),
+        ("analytics.people", None),
+        ("table.db.analytics.people", None),
+        ("people.id", "id"),
+        ("dbt_column.model.shop.people.id", "id"),
+    ],
+)
+def test_it_takes_the_names_that_show_takes_and_a_model_wins_in_both(local, typed, column):
+    made = Project().source("feed", ["id"], unique_id="source.shop.raw.people")
+    made.nodes["feed"]["name"] = "people"
+    local.ingest(made.model("people", "select id from {feed}", columns={"id": {"name": "id"}}).build())
+    [answer], [shown] = cli_json("lineage", typed), cli_json("show", typed)
+    assert (answer["resource"], answer["column"]) == ("model.shop.people", column)
+    assert "source" not in shown["id"]

@@ -115,6 +115,27 @@ def test_the_alert_of_a_recovery_says_repaired_only_if_all_was(shop, receiver, r
     assert ending.endswith("has been repaired" if len(repaired) == 2 else "has not been repaired")
 
 
+@pytest.mark.parametrize("change", [{"timezone": "Europe/Berlin"}, {"where": "id > 0"}])
+def test_a_series_that_no_monitor_measures_any_more_is_not_failing(shop, change):
+    def statuses():
+        return sorted(metric.status for metric in shop.riverhead.metrics())
+
+    shop.table("orders", "volume").load("orders", HISTORY).load("orders", [0], rows=30).monitor(1)
+    [old] = shop.riverhead.metrics()
+    shop.load("orders", [0], rows=70).watch("orders", "volume", **change).monitor(1, hour=7)
+    assert (old.status, statuses()) == ("fail", ["pass", "skipped"])
+    assert shop.riverhead.metric("orders:row_count")[0].status == "pass"
+    assert "nothing judges" in cli("metrics", "accept", old.id).stderr
+    shop.watch("orders").monitor(1, hour=8)
+    assert statuses() == ["skipped", "skipped"]
+
+
+def test_vars_that_cannot_be_read_are_refused(shop):
+    shop.table("orders", "volume").parse()
+    done = cli("monitor", "--dry-run", "--vars", "{a")
+    assert (done.returncode, "--vars must be YAML" in done.stderr) == (2, True)
+
+
 def test_a_mark_needs_something_flagged_and_does_not_outlive_its_value(shop):
     shop.table("orders", "volume").load("orders", HISTORY).load("orders", [0], rows=30).monitor(1)
     assert cli("monitors", "false-alarm", "orders").returncode == 0

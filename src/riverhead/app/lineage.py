@@ -8,14 +8,19 @@ from msgspec import Struct
 from riverhead.app.context import Context
 from riverhead.app.names import find_resource
 from riverhead.app.reading import open_scopes
+from riverhead.app.resource_detail import find_resources
+from riverhead.app.search import Finder
 from riverhead.domain.definitions import RESOURCE_TYPES, ProjectNode
 from riverhead.domain.errors import NotFoundError, RiverheadError
+from riverhead.domain.resources import COLUMN_TYPES
 from riverhead.domain.scopes import Scope
 from riverhead.domain.wording import some_of
 from riverhead.lineage.columns import ColumnLineage
 from riverhead.lineage.relation import as_parsed
 from riverhead.lineage.walks import TABLE, Step, downstream_of, upstream_of
 from riverhead.store.lineage import ProjectIndex, project_index
+from riverhead.store.search import rows_by_key
+from riverhead.store.subjects import subject_keys
 
 
 class Relative(Struct, frozen=True):
@@ -38,14 +43,13 @@ class Lineage(Struct, frozen=True):
 
 def lineage(context: Context, typed: str) -> list[Lineage]:
     """One answer for each scope that has the resource."""
-    answers, projects = [], []
     with open_scopes(context) as (store, scopes), store.reading() as db:
-        for scope in scopes:
-            projects.append(project := project_index(db, scope.id))
-            if meant := _meant(typed, project.nodes):
-                answers.append(_lineage(scope, project, *meant))
+        projects = {scope.id: project_index(db, scope.id) for scope in scopes}
+        meant = {key: found for key, project in projects.items() if (found := _meant(typed, project.nodes))}
+        meant = meant or _meant_in_catalog(Finder(db, scopes, context.clock()), typed, projects)
+        answers = [_lineage(scope, projects[scope.id], *meant[scope.id]) for scope in scopes if scope.id in meant]
     if not answers:
-        labels = {node.label for project in projects for node in project.nodes.values() if node.type in RESOURCE_TYPES}
+        labels = {n.label for project in projects.values() for n in project.nodes.values() if n.type in RESOURCE_TYPES}
         near = difflib.get_close_matches(typed, labels, n=1) or difflib.get_close_matches(
             typed.rpartition(".")[0], labels, n=1
         )
@@ -59,6 +63,26 @@ def _meant(typed: str, nodes: Mapping[str, ProjectNode]) -> tuple[str, str | Non
         return resource, None
     resource = find_resource(name, nodes) if name and column else None
     return (resource, as_parsed(column)) if resource else None
+
+
+def _meant_in_catalog(
+    finder: Finder, typed: str, projects: Mapping[int, ProjectIndex]
+) -> dict[int, tuple[str, str | None]]:
+    """By scope. A table and its columns stand for those of its dbt resource."""
+    try:
+        rows = find_resources(finder, typed)
+    except NotFoundError:
+        return {}
+    meant = {}
+    for row in rows:
+        is_column = row.type in COLUMN_TYPES
+        keys = subject_keys(finder.db, row.scope_id, [(is_column and row.parent) or row.public_id])
+        [subject] = rows_by_key(finder.db, list(keys.values()))
+        if subject.public_id in projects[row.scope_id].nodes:
+            meant[row.scope_id] = subject.public_id, as_parsed(row.name) if is_column else None
+    if not meant:
+        raise NotFoundError(f"{rows[0].public_id} has no lineage, since it is no part of the dbt project")
+    return meant
 
 
 def _lineage(scope: Scope, project: ProjectIndex, resource: str, column: str | None) -> Lineage:

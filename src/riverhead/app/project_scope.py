@@ -10,6 +10,7 @@ from riverhead.artifacts.files import Artifact, open_artifact
 from riverhead.artifacts.recording import RecordingReader
 from riverhead.artifacts.secrets import Secrets
 from riverhead.artifacts.trigger import read_trigger
+from riverhead.artifacts.values import parse_yaml
 from riverhead.domain.errors import ArtifactError, RiverheadError
 from riverhead.domain.runs import Recording
 from riverhead.domain.scopes import PULL_REQUEST_ENVIRONMENT, Scope, choose_environment
@@ -28,6 +29,8 @@ def dbt_command(
     variables: str | None = None,
 ) -> DbtCommand:
     """What dbt would make of these options. `variables` is the YAML of its `--vars`."""
+    if variables and not isinstance(parse_yaml(variables), dict):
+        raise RiverheadError("--vars must be YAML with keys and values, such as '{country: DE}'")
     given = {"project-dir": project_dir, "profiles-dir": profiles_dir, "target": target, "vars": variables}
     options = [f"--{name}={value}" for name, value in given.items() if value]
     return DbtCommand(["dbt", "parse", *options], context.environ, context.folder)

@@ -45,7 +45,7 @@ def _is(field: str, value: str, operator: str = "=") -> Query:
 
 
 def find_resources(finder: Finder, typed: str) -> list[Found]:
-    """By id, by name, or by the end of an id, such as `raw.orders` or `orders.customer_id`."""
+    """By id, by name, or by the end of an id, such as `raw.orders` or `orders.customer_id`. A model wins."""
     ending = "." + ".".join(map(name_key, typed.split(".")))
     rows = finder.rows(_is("id", typed)) or finder.rows(Or((_is("name", typed), _is("id", ending, "contains"))))
     matches = [row for row in rows if row.public_id.lower() == typed.lower()] or [
@@ -62,6 +62,7 @@ def find_resources(finder: Finder, typed: str) -> list[Found]:
             row.type in COLUMN_TYPES,
             row.last_seen_at is not None and row.type != "job",
             not row.type.startswith("dbt_"),
+            not (row.parent if row.parent and "." in typed else row.public_id).startswith("model."),
         )
 
     best = [row for row in matches if rank(row) == min(map(rank, matches))]

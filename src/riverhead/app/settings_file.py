@@ -2,7 +2,6 @@
 
 import difflib
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, get_origin
 
@@ -11,7 +10,7 @@ import yaml
 from msgspec import Struct
 from msgspec.structs import FieldInfo
 
-from riverhead.artifacts.bounded_yaml import BoundedLoader
+from riverhead.domain.bounded_yaml import BoundedLoader, naming_mistakes
 from riverhead.domain.definitions import names_in
 from riverhead.domain.errors import RiverheadError
 from riverhead.domain.settings import Settings
@@ -37,12 +36,12 @@ def stated_settings(path: Path) -> dict[str, object]:
 
 def usable_settings(path: Path) -> tuple[Settings, dict[str, str]]:
     """Without the top-level keys that have a mistake, and with the mistake in each of those."""
-    with _naming_mistakes(path):
+    with naming_mistakes(path):
         written, mistakes = _document(path), {}
         if isinstance(written, dict):
             for key, value in written.items():
                 try:
-                    with _naming_mistakes(path):
+                    with naming_mistakes(path):
                         _converted({key: value})
                 except RiverheadError as error:
                     mistakes[str(key).lower()] = str(error)
@@ -51,7 +50,7 @@ def usable_settings(path: Path) -> tuple[Settings, dict[str, str]]:
 
 
 def _read(path: Path) -> tuple[Settings, Any]:
-    with _naming_mistakes(path):
+    with naming_mistakes(path):
         return _converted(_document(path))
 
 
@@ -69,21 +68,6 @@ def _converted(document: object) -> tuple[Settings, Any]:
     except TypeError:  # JSON has no such keys, so it could not be stored
         raise ValueError("a key such as on, no, true or null must be in quotes") from None
     return settings, written
-
-
-@contextmanager
-def _naming_mistakes(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except yaml.MarkedYAMLError as error:
-        # The error's own text quotes the line, which may hold a password.
-        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise RiverheadError(f"{path}: {line}{error.problem}") from None
-    except RecursionError:
-        raise RiverheadError(f"{path}: it is nested too deeply") from None
-    except (OSError, ValueError, yaml.YAMLError, msgspec.ValidationError) as error:
-        cause = str(error).partition("\n")[0].replace("`$.", "`")
-        raise RiverheadError(f"{path}: {cause}") from None
 
 
 class _Loader(BoundedLoader):

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from riverhead.artifacts.bounded_yaml import BoundedLoader
+from riverhead.domain.bounded_yaml import BoundedLoader
 from riverhead.domain.text import storable
 from riverhead.domain.times import in_utc
 

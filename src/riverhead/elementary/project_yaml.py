@@ -6,6 +6,7 @@ from typing import Any
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
+from riverhead.domain.bounded_yaml import BoundedLoader, naming_mistakes
 from riverhead.domain.errors import RiverheadError
 
 
@@ -14,17 +15,11 @@ class YamlFile:
 
     def __init__(self, path: Path, changed: bytes = b"") -> None:
         self.path = path
-        try:
+        with naming_mistakes(path):
             self.text = (changed or (path.read_bytes() if path.exists() else b"")).decode()
-            loader = yaml.SafeLoader(self.text)
+            loader = BoundedLoader(self.text)
             self.root: Node | None = loader.get_single_node()
             self.data: Any = loader.construct_document(self.root) if self.root else None
-        except yaml.MarkedYAMLError as error:
-            # The error's own text quotes the line, which may hold a token.
-            line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-            raise RiverheadError(f"{path}: {line}{error.problem}") from None
-        except (ValueError, RecursionError, yaml.YAMLError) as error:
-            raise RiverheadError(f"{path}: {str(error).splitlines()[0]}") from None
         self.data = {} if self.data is None else self.data
         if not isinstance(self.data, dict):
             raise RiverheadError(f"{path}: expected keys and values at the top")

@@ -56,6 +56,11 @@ def series_of(
     )
 
 
+def digests_watched(watch: Watch, segment: str | None) -> set[str]:
+    of_slicing = slicing_digest(watch.slicing)
+    return {series_digest(of_slicing, measure, segment) for measure in watch.measures}
+
+
 def series_watched(watches: Iterable[Watch], stored: Sequence[Series]) -> list[Series]:
     """Of the series of one slicing, those that these watches measure."""
     by_digest, segments = {each.digest: each for each in stored}, dict.fromkeys(each.segment for each in stored)

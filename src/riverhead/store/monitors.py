@@ -19,6 +19,7 @@ from riverhead.domain.monitors import (
     Recovery,
     StoredMonitor,
     Subject,
+    Watch,
 )
 from riverhead.domain.resources import name_key
 from riverhead.elementary.ids import hashed
@@ -69,6 +70,13 @@ def stored_monitors(db: Connection, scope_id: int) -> list[StoredMonitor]:
         )
         for row in fetch(db, query.where(monitors.c.scope_id == scope_id).order_by(monitors.c.id))
     ]
+
+
+def watches_of(db: Connection, check_ids: Iterable[int]) -> dict[int, Watch | None]:
+    """By check, for those that are monitors. One that was removed watches nothing."""
+    query = select(*monitors.c["check_id", "progress", "removed_at"])
+    rows = (row for ids in batches(check_ids) for row in fetch(db, query.where(monitors.c.check_id.in_(ids))))
+    return {row.check_id: None if row.removed_at else row.progress.watch for row in rows}
 
 
 def add_monitors(db: Connection, scope_id: int, new: Sequence[Declaration]) -> list[ActiveMonitor]:

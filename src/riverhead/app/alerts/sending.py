@@ -55,6 +55,8 @@ class SendReport(Struct, frozen=True):
 def send_alerts(context: Context, *, dry_run: bool = False, hurry: bool = False, retry: bool = False) -> SendReport:
     """Someone has asked, so our own back-off is not waited for. A service's is."""
     workspace = Workspace(context)
+    if context.server_url and not workspace.has_channels:
+        raise RiverheadError("RIVERHEAD_URL names a server, and it is the server that sends the alerts")
     if not workspace.has_channels:
         raise RiverheadError(NO_CHANNELS)
     with open_scopes(context) as (store, scopes):

@@ -70,6 +70,7 @@ def _detail(db: Connection, metric: Metric, context: Context) -> MetricDetail:
     points = [point_view(each) for each in metric_index.last_points(db, row.id, row.check_id, _MOST_POINTS)]
     findings = metric_index.findings_of(db, row.check_id, points[0].end) if row.check_id else []
     audit = audit_of(db, metric.scope.id, row.check_id) if row.check_id else []
+    is_judged = row.check_id and not metric.is_retired
     return MetricDetail(
         **asdict(metric.view),
         summary=Summary(""),
@@ -79,7 +80,7 @@ def _detail(db: Connection, metric: Metric, context: Context) -> MetricDetail:
         points=points,
         timeline=sorted(_timeline(db, metric, points[0].end, findings), key=lambda event: event.at, reverse=True),
         audit=[_audited(each) for each in audit],
-        can_be_marked=bool(row.check_id and (row.slicing_digest or row.metric not in SCHEDULED_METRICS)),
+        can_be_marked=bool(is_judged and (row.slicing_digest or row.metric not in SCHEDULED_METRICS)),
     )
 
 

@@ -24,7 +24,7 @@ def mark_metric(context: Context, typed: str, mark: Mark) -> list[MetricView]:
         scope = feedback.only_scope(typed, [each.scope for each in find_metrics(db, scopes, typed, context.clock())])
         lock_scope(db, scope.id)
         [metric] = find_metrics(db, [scope], typed, context.clock())
-        if metric.row.check_id is None:
+        if metric.row.check_id is None or metric.is_retired:
             raise RiverheadError(f"nothing judges {metric.view.id}")
         if metric.row.slicing_digest:
             chosen = [each for each in stored_monitors(db, scope.id) if each.check_id == metric.row.check_id]

@@ -1,11 +1,13 @@
 """`riverhead metrics list`, and finding one metric."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from functools import cache
 from typing import Any, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from riverhead.app.context import Context
 from riverhead.app.monitoring.views import PointView
@@ -20,13 +22,15 @@ from riverhead.domain.pipeline import PIPELINE_METRICS, metric_id
 from riverhead.domain.runs import Outcome
 from riverhead.domain.scopes import Scope
 from riverhead.domain.wording import some_of
-from riverhead.monitors.series import shape_of
+from riverhead.monitors.series import digests_watched, shape_of
 from riverhead.store.database import Connection, Store
 from riverhead.store.metric_index import latest_points, series_page
+from riverhead.store.monitors import watches_of
 from riverhead.store.search import Found
 from riverhead.store.subjects import subject_keys
 
 INSIGHT = "insight"
+RETIRED = "No monitor measures this any more."
 _STATUS = {State.LEARNING: Outcome.LEARNING, State.EXCLUDED: Outcome.SKIPPED}
 
 
@@ -55,6 +59,7 @@ class Metric(NamedTuple):
     scope: Scope
     view: MetricView
     row: Any  # its series and latest point
+    is_retired: bool = False
 
 
 @contextmanager
@@ -89,8 +94,10 @@ def metric_page(context: Context, select: str | None, paging: Paging) -> Page[Me
 
 def metrics_of(db: Connection, scope: Scope, resource_keys: Collection[int] | None) -> list[Metric]:
     """Of several checks that judge a series, the one that is failing speaks for it."""
-    rows = sorted(latest_points(db, scope.id, resource_keys), key=lambda row: (bool(row.outcome), _is_bad(row)))
-    metrics = (Metric(scope, _view(scope, row), row) for row in {row.id: row for row in rows}.values())
+    rows = latest_points(db, scope.id, resource_keys)
+    is_retired = _retirement(db, rows)
+    rows.sort(key=lambda row: (not is_retired(row), bool(row.outcome), _is_bad(row)))
+    metrics = (_metric(scope, row, is_retired=is_retired(row)) for row in {row.id: row for row in rows}.values())
     return sorted(metrics, key=lambda metric: (metric.view.resource, metric.view.column or "", metric.view.id))
 
 
@@ -105,11 +112,13 @@ def find_metrics(db: Connection, scopes: Sequence[Scope], typed: str, now: datet
         known |= {metric.view.name for metric in own}
         matches = [m for m in own if m.view.id.lower().endswith(f":{name.lower()}")]
         matches = matches or [m for m in own if m.view.name.lower() == name.lower()]
+        matches = [m for m in matches if not m.is_retired] or matches
         if len(matches) > 1:
             raise RiverheadError(f"'{typed}' could be {some_of([metric.view.id for metric in matches], 5)}")
         found += matches
     if not found:
-        raise NotFoundError(f"{resource} has no metric '{name}'; it has {some_of(sorted(known), 10) or 'none'}")
+        has = some_of(sorted(known), 10) or "none"
+        raise NotFoundError(f"{rows[0].public_id} has no metric '{name}'; it has {has}")
     return found
 
 
@@ -122,6 +131,25 @@ def point_view(row: Any) -> PointView:
 def _keys(db: Connection, scope: Scope, rows: Sequence[Found]) -> set[int]:
     """A table has the metrics of its dbt resource."""
     return set(subject_keys(db, scope.id, (row.public_id for row in rows)).values())
+
+
+def _retirement(db: Connection, rows: Sequence[Any]) -> Callable[[Any], bool]:
+    """Tells a row whose monitor is gone, or has come to measure something else."""
+    watches = watches_of(db, {row.check_id for row in rows if row.slicing_digest and row.check_id})
+
+    @cache
+    def watched(check_id: int, segment: str | None) -> set[str]:
+        watch = watches[check_id]
+        return digests_watched(watch, segment) if watch else set()
+
+    return lambda row: row.check_id in watches and row.digest not in watched(row.check_id, row.segment)
+
+
+def _metric(scope: Scope, row: Any, *, is_retired: bool) -> Metric:
+    view = _view(scope, row)
+    if is_retired:
+        view = replace(view, status=Outcome.SKIPPED, message=RETIRED, incident=None)
+    return Metric(scope, view, row, is_retired)
 
 
 def _is_bad(row: Any) -> bool:

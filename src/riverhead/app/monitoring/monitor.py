@@ -52,7 +52,7 @@ class MonitorReport(Struct, frozen=True):
 
 
 def monitor(context: Context, asked: MonitorRequest) -> MonitorReport:
-    now = _time(context, asked.as_of)
+    now = _time(context, asked)
     command = dbt_command(
         context,
         project_dir=asked.project_dir,
@@ -80,7 +80,7 @@ def monitor(context: Context, asked: MonitorRequest) -> MonitorReport:
             keys = _chosen(store, scope, asked.select, now)
             with store.batch():
                 check_lateness(store, scope, context, now, keys)
-            results += _lateness(store, scope, keys)
+            results += _lateness(store, scope, keys, now)
         report = _report(store, [scope], now, results, queries, problem)
     if asked.alerts and not asked.dry_run:
         send_afterwards(workspace, scope.project, scope.environment)
@@ -102,20 +102,20 @@ def _lateness_alone(context: Context, select: str | None, now: datetime) -> Moni
             for scope in scopes:
                 keys = _chosen(store, scope, select, now)
                 check_lateness(store, scope, context, now, keys)
-                results += _lateness(store, scope, keys)
+                results += _lateness(store, scope, keys, now)
         with store.reading() as db:
             if any(has_monitors(db, scope.id) for scope in scopes):
                 context.warn("only lateness was checked: table monitors need the dbt project, or `connection`")
         return _report(store, scopes, now, results, [], None)
 
 
-def _time(context: Context, as_of: datetime | None) -> datetime:
-    now = context.clock()
+def _time(context: Context, asked: MonitorRequest) -> datetime:
+    now, as_of = context.clock(), asked.as_of
     if as_of is None:
         return now
     if not _EARLIEST <= as_of.year <= now.year + 100:
         raise RiverheadError(f"{as_of.date()} is too far from today to monitor as of it")
-    if in_utc(as_of) > now + _CLOCK_SKEW:
+    if in_utc(as_of) > now + _CLOCK_SKEW and not asked.dry_run:
         context.warn(f"{as_of:%Y-%m-%d %H:%M} is in the future; until then, later runs will count as older")
     return in_utc(as_of)
 
@@ -124,9 +124,10 @@ def _chosen(store: Store, scope: Scope, select: str | None, now: datetime) -> se
     return None if select is None else {key for key, _ in select_subjects(store, scope, select, now)}
 
 
-def _lateness(store: Store, scope: Scope, keys: set[int] | None) -> Iterator[MonitorView]:
+def _lateness(store: Store, scope: Scope, keys: set[int] | None, now: datetime) -> Iterator[MonitorView]:
+    """A look at the past leaves out what was judged later."""
     with store.reading() as db:
-        rows = timed_checks(db, scope.id)
+        rows = [row for row in timed_checks(db, scope.id) if row.latest_at <= now + _CLOCK_SKEW]
     return (view_of_metric(scope, row) for row in rows if keys is None or row.resource_id in keys)
 
 
