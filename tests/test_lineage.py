@@ -6,7 +6,7 @@ import yaml
 from riverhead.domain.definitions import ProjectNode
 from riverhead.lineage.columns import ColumnLineage
 from tests.helpers import cli, cli_json
-from tests.project import Project
+from tests.project import Project, with_catalog
 
 CASES = yaml.safe_load((Path(__file__).parent / "cases" / "column_lineage.yml").read_text())
 TABLES = {"a": ("id", "x", "y", "flag"), "b": ("id", "z"), "u": (), "v": ()}
@@ -106,13 +106,15 @@ def test_the_command_on_tables_and_on_wrong_names(local):
         ("analytics.people", None),
         ("table.db.analytics.people", None),
         ("people.id", "id"),
+        ("column.db.analytics.people.id", "id"),
         ("dbt_column.model.shop.people.id", "id"),
     ],
 )
 def test_it_takes_the_names_that_show_takes_and_a_model_wins_in_both(local, typed, column):
     made = Project().source("feed", ["id"], unique_id="source.shop.raw.people")
     made.nodes["feed"]["name"] = "people"
-    local.ingest(made.model("people", "select id from {feed}", columns={"id": {"name": "id"}}).build())
+    made.model("people", "select id from {feed}", columns={"id": {"name": "id"}})
+    local.ingest(with_catalog(made.build(), made, people=["id"]))
     [answer], [shown] = cli_json("lineage", typed), cli_json("show", typed)
     assert (answer["resource"], answer["column"]) == ("model.shop.people", column)
     assert "source" not in shown["id"]
