@@ -50,6 +50,7 @@ def serve(context: Context, address: str, port: int, on_listening: Callable[[str
             on_listening(f"http://{f'[{address}]' if ':' in address else address}:{listener.getsockname()[1]}")
             import_module("riverhead.app.alerts.rules")  # else the first call of `status` would wait for it
             gc.freeze()
+            gc.set_threshold(10_000)  # short pauses: one collection of many requests' garbage would stall an answer
             # Who the client is decides whether its header is believed, so no header may change that.
             config = uvicorn.Config(app, proxy_headers=False, server_header=False, log_level="warning", ws="none")
             uvicorn.Server(config).run([listener])
