@@ -1,6 +1,7 @@
 """Input past each stated limit is refused quickly, by a process that cannot map more than 1 GiB. For Linux."""
 
 import gzip
+import io
 import json
 import os
 import re
@@ -95,8 +96,9 @@ def _endless(megabytes):
     return {"content": body, "headers": {"Content-Type": "multipart/form-data; boundary=b"}}
 
 
-def _job(text):
-    return {"files": {"job": ("job.json", text)}}
+def _job(content):
+    """Sent as a file: given bytes, httpx copies all that is left after each write, and that would be timed."""
+    return {"files": {"job": ("job.json", io.BytesIO(content))}}
 
 
 REQUESTS = {
@@ -106,7 +108,9 @@ REQUESTS = {
     "`job` of 400 MiB": ("uploads", lambda: _job(b'{"error": "' + b"a" * 400 * MIB + b'"}'), "1 MiB|1024KB"),
     "alias bomb in `job`'s vars": (
         "uploads",
-        lambda: _job(json.dumps({"error": "e", "job_run_id": "1", "command": f"dbt run --vars 'a: {alias_bomb()}'"})),
+        lambda: _job(
+            json.dumps({"error": "e", "job_run_id": "1", "command": f"dbt run --vars 'a: {alias_bomb()}'"}).encode()
+        ),
         "recorded|project",
     ),
     "posted import of 60 MiB": ("incidents/import", lambda: {"content": repeat(b" " * MIB, 60)}, "50 MiB"),
