@@ -1,6 +1,5 @@
 """DuckDB's files: attached ones, and the lock that dbt needs."""
 
-import shutil
 import subprocess
 import tempfile
 import time
@@ -11,6 +10,7 @@ import pytest
 
 from riverhead.domain.errors import UnreachableError
 from riverhead.domain.tables import Table
+from riverhead.warehouses import duckdb as module
 from tests.support.engines import connect
 from tests.support.helpers import wait_until
 from tests.support.paths import DBT
@@ -71,7 +71,7 @@ def test_no_file_is_changed_or_left_behind_even_by_a_kill(tmp_path, monkeypatch)
 
 def test_a_copy_that_a_write_overtakes_is_made_again_until_the_deadline(monkeypatch):
     make("shop.duckdb")
-    copy, writes = shutil.copyfile, [2]
+    copy, writes = module._copy_file, [2]
 
     def copy_and_write(*files):
         copy(*files)
@@ -79,7 +79,7 @@ def test_a_copy_that_a_write_overtakes_is_made_again_until_the_deadline(monkeypa
             time.sleep(0.02)  # a file's clock is coarse
             make("shop.duckdb", f"UPDATE orders SET n = {writes.pop()}")
 
-    monkeypatch.setattr(shutil, "copyfile", copy_and_write)
+    monkeypatch.setattr(module, "_copy_file", copy_and_write)
     with connect(SHOP) as warehouse:
         assert orders(warehouse) == [(2,)]
     writes += range(3, 100)

@@ -35,6 +35,7 @@ class MonitorRun:
     now: datetime
     rescan: bool = False
     dry_run: bool = False
+    before_dbt: bool = False  # true for the gate
 
     @property
     def context(self) -> Context:
@@ -72,4 +73,4 @@ class MonitorRun:
             return connection_reach(self.workspace, self.scope, list_scopes(db)) is not Reach.NO
 
     def connect(self) -> AbstractContextManager["Warehouse"]:
-        return connect(self.workspace, self.command, (self.store, self.scope))
+        return connect(self.workspace, self.command, (self.store, self.scope), before_dbt=self.before_dbt)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from riverhead.artifacts.command_line import DbtCommand
-from riverhead.artifacts.targets import identify_connection, identify_targets
+from riverhead.artifacts.targets import identify_connection, identify_target, identify_targets
 from riverhead.domain.connections import Reach, reach_of
 from riverhead.domain.errors import RiverheadError, UnreachableError
 from riverhead.domain.scopes import Scope
@@ -51,9 +51,17 @@ def uses_connection(workspace: Workspace, command: DbtCommand, store: Store, sco
 
 
 def connect(
-    workspace: Workspace, command: DbtCommand, within: tuple[Store, Scope] | None = None, *, writes: bool = False
+    workspace: Workspace,
+    command: DbtCommand,
+    within: tuple[Store, Scope] | None = None,
+    *,
+    writes: bool = False,
+    before_dbt: bool = False,
 ) -> AbstractContextManager["Warehouse"]:
-    """Open the setting `connection` if it reads the scope, and else the target that dbt would use for this command."""
+    """Open the setting `connection` if it reads the scope, and else the target that dbt would use for this command.
+
+    `before_dbt` says that this command starts dbt next. It may then lock dbt's files, as dbt would have done by now.
+    """
     from riverhead.warehouses.base import Limits  # these load the SQL builder
     from riverhead.warehouses.profiles import target_of_connection, target_of_profile
     from riverhead.warehouses.registry import open_warehouse
@@ -62,15 +70,22 @@ def connect(
     settings, file = workspace.local_settings, workspace.settings_file
     if file and settings.connection and (within is None or uses_connection(workspace, command, *within)):
         target = target_of_connection(settings.connection, file.parent, workspace.context.environ)
+        own = identify_connection(settings.connection, file.parent, workspace.context.environ)
+        may_lock = before_dbt and own.is_same_server(identify_target(command))
     else:
-        target = target_of_profile(command, command.environ)
+        target, may_lock = target_of_profile(command, command.environ), before_dbt
     if within:
         store, scope = within
         with store.reading() as db:
             settings = workspace.settings_for(db, scope)
+            # A project may attach any file, so one with the same engine counts whatever its own file is.
+            builders = (each for each in list_scopes(db) if not each.is_without_dbt)
+            may_lock |= not (has_project(command) or any(each.adapter in (None, target.type) for each in builders))
     monitoring = settings.monitoring
-    limits = Limits(monitoring.timeout_seconds, int(monitoring.max_gigabytes * 1024**3), monitoring.threads, writes)
-    return open_warehouse(target, limits)
+    max_bytes = int(monitoring.max_gigabytes * 1024**3)
+    limits = Limits(monitoring.timeout_seconds, max_bytes, monitoring.threads, writes, may_lock)
+    key = (repr(target.settings), target.folders, writes)
+    return workspace.snapshots.use(key, limits, lambda: open_warehouse(target, limits))
 
 
 def dbt_command(

@@ -17,6 +17,7 @@ from riverhead.runtime.settings_file import FILE_NAME, SettingsFile, read_settin
 from riverhead.store.database import LOCK_TIMEOUT_SECONDS, Connection, Store
 from riverhead.store.location import is_address
 from riverhead.store.settings import FROM_FILE, FROM_SERVER, FROM_TIMER, file_notes, merged_values, values_from_source
+from riverhead.warehouses.snapshots import Snapshots
 
 
 def state_folder(context: Context) -> Path:
@@ -31,6 +32,7 @@ class Workspace:
     def __init__(self, context: Context, project_folder: Path | None = None) -> None:
         self.context, self.project_folder = context, project_folder
         self.state_folder = state_folder(context)
+        self.snapshots = Snapshots()
         stated = context.environ.get("DBT_ENGINE_PROJECT_DIR") or context.environ.get("DBT_PROJECT_DIR")
         folders = (project_folder, context.folder / stated if stated else None, self.state_folder.parent)
         self._folders = [folder for folder in folders if folder]

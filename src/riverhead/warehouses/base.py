@@ -30,6 +30,7 @@ class Limits(NamedTuple):
     max_bytes: int = 100 * 1024**3
     threads: int = 4
     writes: bool = False  # true only for `publish`
+    may_lock: bool = False  # whether a reader may lock a database file, because that can disturb no build
 
 
 class ResultSet(NamedTuple):
@@ -43,6 +44,7 @@ class Warehouse(ABC):
     dialect: Dialect
     renames_with_schema = True  # whether RENAME TO takes a name with its schema
     has_grants = True
+    is_snapshot = False  # whether it has made a private copy to read, which holds no lock and is costly to make again
 
     def __init__(self, target: Target, limits: Limits) -> None:
         self.target, self.limits = target, limits

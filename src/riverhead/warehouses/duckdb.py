@@ -1,9 +1,15 @@
-"""Run DuckDB in Riverhead's process. Unless it has to write, it reads a copy of the files, taken at the first query."""
+"""Run DuckDB in Riverhead's process.
+
+Even a reader's lock makes dbt fail, so a file that a build may need is copied at the first query, and the copy is read.
+"""
 
 import re
 import shutil
+import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
@@ -27,6 +33,8 @@ _MEMORY_LIMIT = "1GB"  # DuckDB's default is most of the machine; beyond it, a s
 # The database, and the logs in which DuckDB and SQLite keep what is committed and not yet merged.
 _FILE_SUFFIXES = ("", ".wal", "-wal")
 _PAUSE_SECONDS = 0.25
+_WRITE_PERMISSIONS = 0o222
+_FICLONE = 0x40049409  # Linux's request for a reflink
 
 
 class DuckDBDialect(Dialect):
@@ -101,40 +109,63 @@ class DuckDB(Warehouse):
         return [row for row in listed if database is None or str(row[0]).lower() == database.lower()]
 
     def _connect(self) -> duckdb.DuckDBPyConnection:
-        target, copies = self.target, Path(self._scratch.name) / "copies"
+        copies = Path(self._scratch.name) / "copies"
         copies.mkdir()
-        config = {"memory_limit": _MEMORY_LIMIT, **as_dict(target.get("config_options"))}
-        config["temp_directory"] = str(Path(self._scratch.name) / "spill")
-        if token := target.get("motherduck_token") or as_dict(target.get("settings")).get("motherduck_token"):
-            config["motherduck_token"] = token
-        path = self._path_to_open(str(target.get("path") or ":memory:"), copies)
-        read_only = not (self.limits.writes or path.startswith(":memory:"))
-        database = duckdb.connect(path, read_only=read_only, config=config)
-        for extension in as_list(target.get("extensions")):
-            database.execute(self._extension(extension))
-        for secret in as_list(target.get("secrets")):
-            database.execute(self._secret(secret))
-        if target.get("use_credential_provider") == "aws":
-            database.execute(self._secret({"type": "s3", "provider": "credential_chain"}))
-        for statement in self._settings():
-            database.execute(statement)
-        for attachment in as_list(target.get("attach")):
-            database.execute(self._attachment(attachment, copies))
+        copied: dict[Path, Path] = {}
+        locked: list[Path] = []
+
+        def locate(file: Path, *, copies_all: bool = False) -> Path:
+            if self.limits.writes:
+                return file
+            if not file.is_file():
+                raise UnreachableError(f"the DuckDB file {file} does not exist")
+            if not copies_all and (self.limits.may_lock or not file.stat().st_mode & _WRITE_PERMISSIONS):
+                locked.append(file)
+                return file
+            if file not in copied:
+                copied[file] = copy_database(file, copies / uuid4().hex, self.limits.timeout_seconds)
+            return copied[file]
+
+        try:
+            database = self._open(locate)
+        except (duckdb.IOException, duckdb.ConnectionException, duckdb.BinderException):
+            if not locked:
+                raise
+            database = self._open(partial(locate, copies_all=True))  # a writer has one of the files open
+        self.is_snapshot = bool(copied)
         # An open file outlives its name, so even a kill leaves nothing behind. Windows refuses this, and other
         # formats open their files again by name: those copies go when we close.
         if database.execute("SELECT bool_and(type = 'duckdb') FROM duckdb_databases()").fetchall() == [(True,)]:
             shutil.rmtree(copies, ignore_errors=True)
         return database
 
-    def _path_to_open(self, path: str, copies: Path) -> str:
-        """Return the path to open for a path in the profile. For reading, that is a private copy of the file."""
+    def _open(self, locate: Callable[[Path], Path]) -> duckdb.DuckDBPyConnection:
+        """Open the target's databases. `locate` returns the file to open for each one that the profile names."""
+        target = self.target
+        config = {"memory_limit": _MEMORY_LIMIT, **as_dict(target.get("config_options"))}
+        config["temp_directory"] = str(Path(self._scratch.name) / "spill")
+        if token := target.get("motherduck_token") or as_dict(target.get("settings")).get("motherduck_token"):
+            config["motherduck_token"] = token
+        path = self._path_to_open(str(target.get("path") or ":memory:"), locate)
+        read_only = not (self.limits.writes or path.startswith(":memory:"))
+        with ExitStack() as on_failure:
+            database = on_failure.enter_context(duckdb.connect(path, read_only=read_only, config=config))
+            for extension in as_list(target.get("extensions")):
+                database.execute(self._extension(extension))
+            for secret in as_list(target.get("secrets")):
+                database.execute(self._secret(secret))
+            if target.get("use_credential_provider") == "aws":
+                database.execute(self._secret({"type": "s3", "provider": "credential_chain"}))
+            for statement in self._settings():
+                database.execute(statement)
+            for attachment in as_list(target.get("attach")):
+                database.execute(self._attachment(attachment, locate))
+            on_failure.pop_all()
+        return database
+
+    def _path_to_open(self, path: str, locate: Callable[[Path], Path]) -> str:
         file = _FORMAT.sub("", path, count=1)
-        if _NO_FILE.match(file):
-            return path
-        if self.limits.writes:
-            return path.removesuffix(file) + str(self.target.path(file))
-        copy = copy_database(self.target.path(file), copies / uuid4().hex, self.limits.timeout_seconds)
-        return path.removesuffix(file) + str(copy)
+        return path if _NO_FILE.match(file) else path.removesuffix(file) + str(locate(self.target.path(file)))
 
     def _settings(self) -> list[str]:
         settings = {"file_search_path": ",".join(map(str, self.target.folders)), **as_dict(self.target.get("settings"))}
@@ -147,12 +178,12 @@ class DuckDB(Warehouse):
         source = f" FROM {repo if repo.isidentifier() else self._value(repo)}" if repo else ""
         return f"INSTALL {self._value(name)}{source}; LOAD {self._value(name)}"
 
-    def _attachment(self, attachment: Mapping[str, Any], copies: Path) -> str:
+    def _attachment(self, attachment: Mapping[str, Any], locate: Callable[[Path], Path]) -> str:
         options = {name: attachment.get(name) for name in ("type", "secret")} | as_dict(attachment.get("options"))
         if not (path := attachment.get("path")):
             raise UnreachableError("an entry of `attach` has no `path`; add the path of the database to attach")
         if str(options["type"] or "duckdb").lower() in ("duckdb", "sqlite", "ducklake"):
-            path = self._path_to_open(path, copies)
+            path = self._path_to_open(path, locate)
         alias = f" AS {alias}" if (alias := attachment.get("alias")) else ""
         options["read_only"] = not self.limits.writes or bool(attachment.get("read_only"))
         return f"ATTACH {self._value(path)}{alias} ({self._options(options)})"
@@ -178,8 +209,6 @@ def copy_database(file: Path, folder: Path, timeout_seconds: float) -> Path:
 
     The copy keeps the file's name, because DuckDB names the catalog after it.
     """
-    if not file.is_file():
-        raise UnreachableError(f"the DuckDB file {file} does not exist")
     give_up_at = time.monotonic() + timeout_seconds
     while True:
         folder.mkdir()
@@ -195,12 +224,23 @@ def _copy_if_unchanged(file: Path, folder: Path) -> bool:
     try:
         before = _file_stats(file)
         for ending in before:
-            shutil.copyfile(f"{file.resolve()}{ending}", folder / f"{file.name}{ending}")
+            _copy_file(Path(f"{file.resolve()}{ending}"), folder / f"{file.name}{ending}")
         return _file_stats(file) == before
     except FileNotFoundError:  # a checkpoint took the log away
         return False
     except OSError as error:
         raise UnreachableError(f"cannot copy {file} to {folder}: {error.strerror}; set TMPDIR elsewhere") from None
+
+
+def _copy_file(source: Path, copy: Path) -> None:
+    """Copy a file. A file system that has reflinks shares the blocks, and writes no data."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError), source.open("rb") as old, copy.open("wb") as new:
+            fcntl.ioctl(new, _FICLONE, old.fileno())
+            return
+    shutil.copyfile(source, copy)
 
 
 def _file_stats(file: Path) -> dict[str, tuple[int, int, int]]:

@@ -94,7 +94,7 @@ class _Checker(NamedTuple):
 
     def verdict(self) -> _Verdict:
         try:
-            with open_with_pending(self.workspace) as store:
+            with open_with_pending(self.workspace) as store, self.workspace.snapshots.shared():
                 return self._run_monitors(store)
         except StoreError as error:
             # The driver's message would make the incident blame the warehouse.
@@ -128,7 +128,7 @@ class _Checker(NamedTuple):
             scope = current_scope(
                 store, workspace, command, saves_settings=True, fresh_manifest=manifest, is_quiet=self.is_quiet
             )
-        run = MonitorRun(store, scope, workspace, command, workspace.context.clock())
+        run = MonitorRun(store, scope, workspace, command, workspace.context.clock(), before_dbt=True)
         with store.reading() as db:
             graph = load_graph(db, scope.id)
         declared = (found := ScopeDeclarations(run)).trusted()

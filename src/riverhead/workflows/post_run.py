@@ -43,7 +43,8 @@ def post_run(
     A step that fails gives a warning and never fails the command.
     """
     try:
-        yield
+        with workspace.snapshots.shared():
+            yield
     finally:
         is_sent = not steps.alerts or _send_alerts(workspace, project, environment, skip_wait=steps.skip_wait)
     if steps.publish and project and environment:
