@@ -190,6 +190,10 @@ def test_a_persons_word_ends_the_finding_and_is_in_the_audit(shop, word):
     assert [(event.actor, event.kind) for event in shop.riverhead.metric("gold:execution_time")[0].audit] == [
         ("oncall", "verdict")
     ]
+    [incident] = shop.riverhead.incidents(include_resolved=True)
+    [finding], [mark] = incident.findings, shop.riverhead.metric("gold:execution_time")[0].audit
+    assert (finding.ending, finding.ended_by, incident.resolution) == ("resolved", "oncall", "by_hand")
+    assert finding.ended_at == incident.resolved_at == mark.at > finding.since
     assert shop.nights([1], {"gold": SLOW}).titles() == []
 
 

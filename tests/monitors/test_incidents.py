@@ -1,11 +1,16 @@
 """How monitors' findings join incidents, end, and are corrected by a person."""
 
+import os
 import re
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
 from riverhead import Riverhead
+from riverhead.domain.metrics import Mark
+from riverhead.monitors.feedback import mark_flagged
+from riverhead.runtime.context import Context
 from tests.support.helpers import cli, cli_json, column, contents, found, grouped
 from tests.support.watched import Watched, day
 
@@ -164,6 +169,25 @@ def test_a_person_ends_a_finding_at_once(shop, word):
     assert ended(shop) == [(False, "accepted")]
     marks = [point["mark"] for point in cli_json("monitors", "show", "orders")[0]["series"][0]["points"]]
     assert marks[-2:] == (["new_level", None] if word == "accept" else ["false_alarm"] * 2)
+
+
+@pytest.mark.parametrize("mark", [Mark.NEW_LEVEL, Mark.FALSE_ALARM])
+def test_a_mark_ends_the_finding_when_it_is_made_and_names_the_person(shop, receiver, mark):
+    shop.settings(alerts={"channels": {"hook": receiver.channel("slack")}})
+    shop.table("orders", "volume").load("orders", HISTORY).load("orders", [0], rows=300).monitor(1)
+    marked_at = day(1) + timedelta(minutes=12)
+    mark_flagged(Context(environ={**os.environ, "RIVERHEAD_USER": "ana"}, clock=lambda: marked_at), "orders", mark)
+    [incident] = shop.riverhead.incidents(include_resolved=True)
+    assert (incident.resolution, incident.resolved_at) == ("by_hand", marked_at)
+    assert [(f.ending, f.ended_at, f.ended_by) for f in incident.findings] == [("resolved", marked_at, "ana")]
+    timeline = cli_json("incidents", "show", incident.id)[0]["timeline"]
+    assert [(e["kind"], e["actor"], e["at"][11:16]) for e in timeline[1:]] == [
+        ("feedback", "ana", "06:12"),
+        ("resolved", "ana", "06:12"),
+    ]
+    assert "accepted as normal by ana" in " ".join(cli("incidents", "show", incident.id).stdout.split())
+    assert cli("alerts", "send").returncode == 0
+    assert "ana resolved this incident after 12 minutes: the flagged data was" in str(receiver.got["slack"][-1])
 
 
 def test_an_accepted_level_is_normal_from_then_on(shop):

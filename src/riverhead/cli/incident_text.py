@@ -73,6 +73,8 @@ def check_line(finding: FindingView, message: str) -> "Text":
         word = ("OK    ", "green") if finding.ending == "recovered" else ("ENDED ", "dim")
     if finding.recovery:
         message = RECOVERY_TEXTS[Recovery(finding.recovery)]
+    if finding.ended_by and message:
+        message = one_line(f"{message} by {finding.ended_by}")
     kind = {"test": "", "metric": "metric "}.get(finding.kind, f"{finding.check.partition('.')[0]} ")
     return line("    ", word, one_line(f"{kind}{finding.name}"), (f": {message}" if message else "", "dim"))
 

@@ -28,7 +28,7 @@ CHECK_KIND_OF_TYPE = {
 class Ending(StrEnum):
     RECOVERED = "recovered"
     REMOVED = "removed"
-    RESOLVED = "resolved"  # with its incident, by hand
+    RESOLVED = "resolved"  # by a person, who resolved its incident or marked its anomaly as normal
 
 
 class Finding(Struct, frozen=True):

@@ -1,6 +1,7 @@
 """Bring a scope's incidents in line with its findings, inside the caller's transaction."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 from msgspec.structs import replace
@@ -15,7 +16,7 @@ from riverhead.incidents.core.planner import IncidentPlanner
 from riverhead.incidents.findings import UpdateLevel
 from riverhead.incidents.queries.changes import last_edits
 from riverhead.incidents.queries.findings import load_findings, move_findings
-from riverhead.store import incidents
+from riverhead.store import checks, incidents
 from riverhead.store.database import Connection
 from riverhead.store.lineage import ProjectIndex
 
@@ -31,7 +32,23 @@ def update_incidents(db: Connection, scope: Scope, moved: UpdateLevel, began_at:
         update_trust(db, scope.id)
 
 
-def regroup(db: Connection, scope: Scope, began_at: datetime, now: datetime) -> None:
+@contextmanager
+def applying_feedback(
+    db: Connection, scope: Scope, check_ids: Collection[int], actor: str, now: datetime
+) -> Iterator[None]:
+    """Update the incidents after a block that judges these checks again, because a person has marked their points.
+
+    The new results keep the time of their data, so that later runs are not taken for late ones. But a finding that
+    they end has not recovered: the person has ended it, and has done so now.
+    """
+    before = checks.active_findings(db, scope.id)
+    yield
+    ended = (before.keys() & set(check_ids)) - checks.active_findings(db, scope.id).keys()
+    checks.end_as_accepted(db, filter(None, (before[key].id for key in ended)), now)
+    regroup(db, scope, now, now, accepted_by=actor)
+
+
+def regroup(db: Connection, scope: Scope, began_at: datetime, now: datetime, accepted_by: str | None = None) -> None:
     """Diagnose new findings, group all findings again, and save the incidents that result.
 
     `began_at` and `now` are the start and end of the run, or of the triage action, that calls for this.
@@ -60,9 +77,8 @@ def regroup(db: Connection, scope: Scope, began_at: datetime, now: datetime) -> 
         restarted = {finding.id: replace(finding, bad_at=finding.last_bad_at) for finding, _, _ in reedited}
         findings = with_new_diagnoses(restarted.values())
 
-    plan = IncidentPlanner(scope.id, project.nodes, project.job_names, project.graph, edited, now).plan(
-        findings, active
-    )
+    planner = IncidentPlanner(scope.id, project.nodes, project.job_names, project.graph, edited, now, accepted_by)
+    plan = planner.plan(findings, active)
     real_id = incidents.save_incidents(db, scope.id, plan.incidents)
     move_findings(db, {finding: real_id.get(key, key) for finding, key in plan.moves.items()})
     incidents.add_events(db, ((real_id.get(key, key), event) for key, event in plan.events))

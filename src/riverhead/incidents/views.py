@@ -30,6 +30,7 @@ class FindingView(Struct, frozen=True):
     message: str
     failed_batches: tuple[Window, ...]
     recovery: str | None = None
+    ended_by: str | None = None  # the person who resolved it, or marked its anomaly
 
 
 class IncidentView(Struct, frozen=True):
@@ -111,6 +112,7 @@ def _finding_view(row: FindingRow) -> FindingView:
         message=_message(row),
         failed_batches=row.failed_batches,
         recovery=row.recovery,
+        ended_by=row.ended_by,
     )
 
 

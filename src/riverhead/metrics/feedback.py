@@ -4,7 +4,7 @@ from riverhead.domain.errors import RiverheadError
 from riverhead.domain.incidents import Event
 from riverhead.domain.metrics import Mark
 from riverhead.domain.pipeline import EXECUTION_TIME, JOB_DURATION, MEMORY, SCHEDULED_METRICS
-from riverhead.incidents.update import update_incidents
+from riverhead.incidents.update import applying_feedback
 from riverhead.metrics.queries.pipeline import load_active_findings
 from riverhead.metrics.recorder import MetricRecorder
 from riverhead.metrics.views import Metric, MetricView, find_metrics, measured_scopes, metrics_of
@@ -63,5 +63,5 @@ def _mark_runs(db: Connection, metric: Metric, context: Context, mark: Mark) -> 
     recorder = MetricRecorder(db, scope, context)
     recorder.open_checks({key: now})
     recorder.detect({key: points[0].end}, {key: judged[0].series}, since)
-    moved = recorder.close(lambda _: invocations.save_internal_invocation(db, scope, now)[0], now)
-    update_incidents(db, scope, moved, now, now)
+    with applying_feedback(db, scope, [row.check_id], context.actor, now):
+        recorder.close(lambda _: invocations.save_internal_invocation(db, scope, now)[0], now)

@@ -8,9 +8,9 @@ from riverhead.domain.errors import RiverheadError
 from riverhead.domain.formats import join_some
 from riverhead.domain.incidents import Event
 from riverhead.domain.metrics import JudgedSeries, Mark
-from riverhead.domain.monitors import Recovery
 from riverhead.domain.runs import Outcome
 from riverhead.domain.scopes import Scope
+from riverhead.incidents.update import applying_feedback
 from riverhead.monitor_types.base import (
     ActiveMonitor,
     Declaration,
@@ -25,7 +25,7 @@ from riverhead.monitors.core.marks import INSTANT, MARK_TEXTS, NOTHING_TO_MARK, 
 from riverhead.monitors.core.results import evaluate
 from riverhead.monitors.lookup import find_monitors, recent_verdicts
 from riverhead.monitors.queries.monitors import stored_monitors
-from riverhead.monitors.results import record_results
+from riverhead.monitors.results import save_results
 from riverhead.monitors.views import MonitorView, view_of
 from riverhead.runtime.context import Context
 from riverhead.runtime.scopes import open_scopes
@@ -68,8 +68,8 @@ def mark_monitors(db: Connection, scope: Scope, context: Context, chosen: Sequen
         if monitor.incident_id:
             event = Event(now, context.actor, "feedback", f"{MARK_TEXTS[mark]}: {monitor.name}.")
             incidents.add_events(db, [(monitor.incident_id, event)])
-    # It is the same data that is judged again, so the result keeps its time.
-    record_results(db, scope, results, max(monitor.at or now for monitor in chosen))
+    with applying_feedback(db, scope, [monitor.check_id for monitor in chosen], context.actor, now):
+        save_results(db, scope, results, max(monitor.at or now for monitor in chosen))
 
 
 def _marked_result(db: Connection, scope: Scope, stored: StoredMonitor, mark: Mark) -> MonitorResult:
@@ -84,7 +84,7 @@ def _marked_result(db: Connection, scope: Scope, stored: StoredMonitor, mark: Ma
         if not stored.failing:
             raise RiverheadError(f"{stored.name} is not failing, so there is nothing to mark")
         monitor = replace(monitor, progress=stored.monitor.dismiss(monitor.progress))
-        return MonitorResult(monitor, Outcome.PASS, f"{MARK_TEXTS[mark]}.", recovery=Recovery.ACCEPTED)
+        return MonitorResult(monitor, Outcome.PASS, f"{MARK_TEXTS[mark]}.")
     return _judge_again(db, monitor, recent_verdicts(db, stored), mark)
 
 
@@ -100,5 +100,4 @@ def _judge_again(db: Connection, monitor: ActiveMonitor, judged: Sequence[Judged
     digest = judged[-1].series.slicing_digest if judged else ""
     [(_, again)] = judge_monitors(load_cases(db, UnjudgedScan([monitor], digest, after)))
     series.save_verdicts(db, [(monitor.check_id, each) for each in again])
-    result = evaluate(monitor, again)
-    return replace(result, recovery=result.recovery and Recovery.ACCEPTED)
+    return replace(evaluate(monitor, again), recovery=None)

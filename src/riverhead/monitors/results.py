@@ -10,7 +10,7 @@ from riverhead.domain.monitors import COMMAND, RECOVERY_TEXTS, ResultPart
 from riverhead.domain.runs import Outcome, Request, Result
 from riverhead.domain.scopes import Scope
 from riverhead.incidents.core.findings import is_late
-from riverhead.incidents.findings import apply_results
+from riverhead.incidents.findings import UpdateLevel, apply_results
 from riverhead.incidents.update import update_incidents
 from riverhead.monitor_types.base import ActiveMonitor, MonitorResult, SchemaMonitor
 from riverhead.monitors.queries import monitors
@@ -22,8 +22,14 @@ def record_results(
     db: Connection, scope: Scope, results: Sequence[MonitorResult], now: datetime, invocation_id: str | None = None
 ) -> None:
     """Save the results, as part of the dbt invocation if one is named. The caller holds the scope's lock."""
-    if not results:
-        return
+    if results:
+        update_incidents(db, scope, save_results(db, scope, results, now, invocation_id), now, now)
+
+
+def save_results(
+    db: Connection, scope: Scope, results: Sequence[MonitorResult], now: datetime, invocation_id: str | None = None
+) -> UpdateLevel:
+    """Save the results and update their findings, but not yet the incidents."""
     if invocation_id and (known := invocations.find_invocation(db, invocation_id)):
         invocation_key = known.id
     else:
@@ -48,7 +54,7 @@ def record_results(
     current = [each for each, result in pairs if not is_late(state[each.monitor.check_id], result)]
     _record_recoveries(db, current, before, now)
     _save_progress(db, scope, current, now)
-    update_incidents(db, scope, moved, now, now)
+    return moved
 
 
 def _check_result(result: MonitorResult, now: datetime) -> Result:

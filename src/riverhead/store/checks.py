@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 from sqlalchemy import Connection, Select, func, select
 
 from riverhead.domain.findings import CHECK_KIND_OF_TYPE, Check, CheckKind, Ending, Finding
+from riverhead.domain.monitors import Recovery
 from riverhead.domain.runs import Anomaly, Outcome
 from riverhead.store.nodes import StoredNode
 from riverhead.store.rows import fetch, fetch_in, insert_in_scope, insert_one, insert_rows, update_rows
@@ -81,6 +82,11 @@ def imported_first_failure(db: Connection, check: Check) -> tuple[int, datetime]
     imported = select(results.c.id).join(invocations).where(invocations.c.imported.is_not(None))
     has_finding = select(findings.c.id).filter_by(first_result_id=first[0]).exists()
     return first if db.scalar(imported.where(results.c.id == first[0], ~has_finding)) else None
+
+
+def end_as_accepted(db: Connection, finding_ids: Iterable[int], at: datetime) -> None:
+    ending = {"ended_at": at, "ending": Ending.RESOLVED, "recovery": Recovery.ACCEPTED}
+    update_rows(db, findings, ({"id": key, **ending} for key in finding_ids))
 
 
 def end_as_removed(db: Connection, finding_ids: Iterable[int], at: datetime) -> None:

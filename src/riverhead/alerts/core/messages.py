@@ -78,7 +78,8 @@ class MessageWriter(NamedTuple):
             lines = [f"{_RESOLUTION_TEXTS[Resolution(incident.resolution)].format(age)}{how}."]
         else:
             actor = actors[-1] if actors else "Someone"
-            lines = [f"{actor} {alert.event} this incident" + (f" after {age}." if incident.resolved_at else ".")]
+            how = f": {RECOVERY_TEXTS[Recovery.ACCEPTED]}" if Recovery.ACCEPTED in recoveries else ""
+            lines = [f"{actor} {alert.event} this incident" + (f" after {age}{how}." if incident.resolved_at else ".")]
         return self._incident_message(alert, [MessagePart("", "\n".join(map(_line, lines)))])
 
     def flood_summary(self, alerts: Sequence[DueAlert]) -> Message:

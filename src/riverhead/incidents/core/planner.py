@@ -15,6 +15,7 @@ from riverhead.domain.definitions import ProjectNode
 from riverhead.domain.findings import Ending
 from riverhead.domain.formats import join_some, plural
 from riverhead.domain.incidents import MACHINE, Event, GroupedFinding, Incident, IncidentStatus, Resolution, Severity
+from riverhead.domain.monitors import RECOVERY_TEXTS, Recovery
 from riverhead.incidents.core.explanations import explain, label_of
 from riverhead.incidents.core.groups import Group, group_findings, main_group
 from riverhead.incidents.core.recovery import find_fix
@@ -61,9 +62,10 @@ class IncidentPlanner:
         graph: Graph,
         last_edited: Mapping[str, datetime],
         now: datetime,
+        accepted_by: str | None = None,
     ) -> None:
         self._scope_id, self._nodes, self._last_edited, self._now = scope_id, nodes, last_edited, now
-        self._job_names = job_names
+        self._job_names, self._accepted_by = job_names, accepted_by
         self._scale = SeverityScale(nodes, graph)
         self._plan = IncidentChanges()
         self._left: dict[int, list[GroupedFinding]] = {}  # by the incident that they are leaving
@@ -183,20 +185,23 @@ class IncidentPlanner:
         return replace(incident, cause_fixed_at=fixed_at)
 
     def _resolve(self, incident: Incident, members: list[GroupedFinding]) -> Incident:
-        endings = {member.ending for member in members}
+        endings, actor = {member.ending for member in members}, MACHINE
         if not members or incident.id in self._left:
             resolution, text = Resolution.REGROUPED, "the failing checks were moved to other incidents"
+        elif self._accepted_by and Ending.RESOLVED in endings:
+            resolution, text, actor = Resolution.BY_HAND, RECOVERY_TEXTS[Recovery.ACCEPTED], self._accepted_by
         elif endings == {Ending.REMOVED}:
             resolution, text = Resolution.REMOVED, "the failing checks were removed from the project"
         else:
             resolution = Resolution.RECOVERED
             text = "all checks passed or were removed" if Ending.REMOVED in endings else "all checks passed"
-        self._add_event(incident.id, "resolved", f"Resolved: {text}.")
+            text += " or were accepted as normal" if Ending.RESOLVED in endings else ""
+        self._add_event(incident.id, "resolved", f"Resolved: {text}.", actor)
         at = max((member.ended_at for member in members if member.ended_at), default=self._now)
         return as_resolved(incident, resolution, at)
 
-    def _add_event(self, incident_id: int, kind: str, text: str) -> None:
-        self._plan.events.append((incident_id, Event(self._now, MACHINE, kind, text)))
+    def _add_event(self, incident_id: int, kind: str, text: str, actor: str = MACHINE) -> None:
+        self._plan.events.append((incident_id, Event(self._now, actor, kind, text)))
 
 
 def _list_checks(members: Sequence[GroupedFinding]) -> str:

@@ -38,11 +38,11 @@ def _fix_by_edit(edited_at: datetime) -> Fix:
 def find_fix(group: Group, last_edited: Mapping[str, datetime]) -> Fix | None:
     """Return when the group's cause was fixed, or None if it has not been.
 
-    It is fixed once the root's own checks pass. A root with none is fixed once it is edited again and another check of
-    the group passes.
+    It is fixed once the root's own checks pass, or a person accepts their anomalies. A root with none is fixed once it
+    is edited again and another check of the group passes.
     """
     if root_findings := findings_at_root(group):
-        ends = [member.ended_at for member in root_findings if member.ended_at and member.ending == Ending.RECOVERED]
+        ends = [member.ended_at for member in root_findings if member.ended_at and member.ending != Ending.REMOVED]
         if not ends or any(member.active for member in root_findings):
             return None
         return Fix(max(member.last_bad_at for member in root_findings), max(ends))

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from riverhead.domain.definitions import ProjectNode
-from riverhead.domain.findings import CheckKind
-from riverhead.domain.incidents import GroupedFinding
+from riverhead.domain.findings import CheckKind, Ending
+from riverhead.domain.incidents import MACHINE, GroupedFinding
 from riverhead.domain.runs import Outcome, Window
 from riverhead.incidents.core.skips import Skip
 from riverhead.store.checks import CHECK_ID, CHECK_NAME, MONITOR_JOIN
@@ -25,6 +25,7 @@ from riverhead.store.schema import (
     nodes,
     resources,
     results,
+    timeline,
     timetables,
 )
 
@@ -38,6 +39,12 @@ _WITH_LAST_RESULT = (
     .outerjoin(monitors, MONITOR_JOIN)
 )
 _jobs = resources.alias("jobs")
+_ENDED_BY = (
+    select(func.min(timeline.c.actor))
+    .where(findings.c.ending == Ending.RESOLVED, timeline.c.incident_id == findings.c.incident_id)
+    .where(timeline.c.at == findings.c.ended_at, timeline.c.actor != MACHINE)
+    .scalar_subquery()
+)
 
 
 class FindingRow(NamedTuple):
@@ -66,6 +73,7 @@ class FindingRow(NamedTuple):
     age_seconds: float | None
     warn_after: dict[str, Any] | None
     error_after: dict[str, Any] | None
+    ended_by: str | None
 
 
 class FirstRun(NamedTuple):
@@ -183,6 +191,7 @@ def describe_findings(db: Connection, incident_ids: Iterable[int]) -> list[Findi
         definitions.c.owners,
         *findings.c["outcome", "started_at", "failed_batches", "ended_at", "ending", "recovery"],
         *results.c["at", "status", "message", "failures", "age_seconds", "warn_after", "error_after"],
+        _ENDED_BY.label("ended_by"),
     ).select_from(_WITH_LAST_RESULT.outerjoin(definitions, defined))
     queries = (query.where(findings.c.incident_id.in_(ids)) for ids in batches(incident_ids))
     return [FindingRow(*row) for each in queries for row in fetch(db, each)]
