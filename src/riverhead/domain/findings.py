@@ -8,6 +8,10 @@ from msgspec import Struct
 from riverhead.domain.definitions import BUILT_TYPES, TEST_TYPES
 from riverhead.domain.runs import Outcome, Window
 
+# dbt's freshness query finds no newest row in these cases, and dbt then reports the year 1.
+NO_ROWS = "The table has no rows, or none with a load time"
+NO_FILTERED_ROWS = "The table has no rows that match its freshness filter"
+
 
 class CheckKind(StrEnum):
     RUN = "run"

@@ -5,9 +5,9 @@ from datetime import datetime
 from typing import Any
 
 from msgspec.structs import asdict
-from sqlalchemy import Connection, Select, func, select
+from sqlalchemy import Connection, Select, case, func, select
 
-from riverhead.domain.findings import CHECK_KIND_OF_TYPE, Check, CheckKind, Ending, Finding
+from riverhead.domain.findings import CHECK_KIND_OF_TYPE, NO_FILTERED_ROWS, NO_ROWS, Check, CheckKind, Ending, Finding
 from riverhead.domain.monitors import Recovery
 from riverhead.domain.runs import Anomaly, Outcome
 from riverhead.store.nodes import StoredNode
@@ -20,6 +20,13 @@ CHECK_ID = func.coalesce(
 )
 CHECK_NAME = func.coalesce(monitors.c.name, nodes.c.name, resources.c.name + "." + checks.c.metric, resources.c.name)
 MONITOR_JOIN = monitors.c.check_id == checks.c.id
+FOUND_NO_ROWS = results.c.max_loaded_at.startswith("0001-")
+# A result's message as people read it. The stored one stays dbt's, for Elementary's relations.
+RESULT_MESSAGE = case(
+    (FOUND_NO_ROWS & (results.c.freshness_filter != ""), NO_FILTERED_ROWS),
+    (FOUND_NO_ROWS, NO_ROWS),
+    else_=results.c.message,
+).label("message")
 # Joins a check to its active finding. The scope is included so that the partial index is used.
 ACTIVE_FINDING_JOIN = (
     (findings.c.scope_id == checks.c.scope_id) & (findings.c.check_id == checks.c.id) & findings.c.ended_at.is_(None)

@@ -6,7 +6,7 @@ from datetime import timedelta
 from msgspec.structs import replace
 
 from riverhead.domain.definitions import ProjectNode, name_in_id
-from riverhead.domain.findings import CheckKind
+from riverhead.domain.findings import NO_FILTERED_ROWS, NO_ROWS, CheckKind
 from riverhead.domain.formats import join_some, plural
 from riverhead.domain.incidents import MISTAKE, NOT_TRACED, SCHEDULER, Aspect, Diagnosis, GroupedFinding, Suspect
 from riverhead.domain.runs import AnomalyKind, Outcome
@@ -37,6 +37,9 @@ def findings_at_root(group: Group) -> list[GroupedFinding]:
         for member in group.members
         if member.resource == cause.node and any(s.key == cause.key and s.link <= costs.LIKELY for s in member.suspects)
     ]
+
+
+_NO_ROWS_TITLES = {NO_ROWS: "{} has no rows", NO_FILTERED_ROWS: "{} has no rows that match its freshness filter"}
 
 
 def explain(
@@ -100,6 +103,8 @@ def _title(cause: Suspect, label: str, shown_by: list[GroupedFinding]) -> str:
     if any(member.kind == CheckKind.RUN for member in here):
         return f"{label} fails to build" + (" after a change" if cause.aspect is Aspect.CHANGE else "")
     if stale := [member for member in here if member.kind == CheckKind.SOURCE_FRESHNESS]:
+        if title := _NO_ROWS_TITLES.get(stale[-1].message or ""):
+            return title.format(label)
         return f"{label} cannot be read" if stale[0].outcome is Outcome.ERROR else f"{label} is stale"
     seen = {anomaly.trouble for member in here for anomaly in member.signs}
     if cause.aspect is Aspect.MISSING_ROWS and seen == {AnomalyKind.STALE}:

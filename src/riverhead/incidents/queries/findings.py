@@ -5,14 +5,14 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, case, func, select
 
 from riverhead.domain.definitions import ProjectNode
 from riverhead.domain.findings import CheckKind, Ending
 from riverhead.domain.incidents import MACHINE, GroupedFinding
 from riverhead.domain.runs import Outcome, Window
 from riverhead.incidents.core.skips import Skip
-from riverhead.store.checks import CHECK_ID, CHECK_NAME, MONITOR_JOIN
+from riverhead.store.checks import CHECK_ID, CHECK_NAME, FOUND_NO_ROWS, MONITOR_JOIN, RESULT_MESSAGE
 from riverhead.store.nodes import IN_PROJECT
 from riverhead.store.rows import batches, fetch, fetch_in, update_rows
 from riverhead.store.schema import (
@@ -38,6 +38,7 @@ _WITH_LAST_RESULT = (
     .outerjoin(nodes, checks.c.node_id == nodes.c.id)
     .outerjoin(monitors, MONITOR_JOIN)
 )
+_AGE = case((FOUND_NO_ROWS, None), else_=results.c.age_seconds).label("age_seconds")
 _jobs = resources.alias("jobs")
 _ENDED_BY = (
     select(func.min(timeline.c.actor))
@@ -105,7 +106,8 @@ def _load(db: Connection, new_ids: Mapping[str, str], *conditions: ColumnElement
     query = select(
         *findings.c["id", "good_at", "previous_bad_at", "apart_since", "incident_id", "pinned", "ended_at", "ending"],
         *findings.c["outcome", "suspects", "diagnosed"],
-        *results.c["message", "signs"],
+        RESULT_MESSAGE,
+        results.c.signs,
         checks.c.kind,
         checks.c.node_id.label("node_key"),
         CHECK_ID.label("check"),
@@ -143,7 +145,7 @@ def with_onsets(
         .correlate(findings, checks)
         .scalar_subquery()
     )
-    query = select(findings.c.id, findings.c.passed_at, last_build.label("built_at"), *results.c["at", "age_seconds"])
+    query = select(findings.c.id, findings.c.passed_at, last_build.label("built_at"), results.c.at, _AGE)
     query = query.select_from(findings.join(checks).join(results, findings.c.first_result_id == results.c.id))
     facts = {row.id: row for row in fetch_in(db, query, findings.c.id, (s.id for s in selected))}
 
@@ -190,7 +192,8 @@ def describe_findings(db: Connection, incident_ids: Iterable[int]) -> list[Findi
         *resources.c["public_id", "name"],
         definitions.c.owners,
         *findings.c["outcome", "started_at", "failed_batches", "ended_at", "ending", "recovery"],
-        *results.c["at", "status", "message", "failures", "age_seconds", "warn_after", "error_after"],
+        *(*results.c["at", "status"], RESULT_MESSAGE, results.c.failures, _AGE),
+        *results.c["warn_after", "error_after"],
         _ENDED_BY.label("ended_by"),
     ).select_from(_WITH_LAST_RESULT.outerjoin(definitions, defined))
     queries = (query.where(findings.c.incident_id.in_(ids)) for ids in batches(incident_ids))

@@ -15,7 +15,7 @@ from riverhead.domain.resources import EVER_SINCE
 from riverhead.domain.runs import Outcome
 from riverhead.domain.scopes import Scope
 from riverhead.reports.views import ResultView, TestView
-from riverhead.store.checks import CHECK_ID, CHECK_NAME, MONITOR_JOIN
+from riverhead.store.checks import CHECK_ID, CHECK_NAME, MONITOR_JOIN, RESULT_MESSAGE
 from riverhead.store.definitions import load_compiled, load_definitions
 from riverhead.store.nodes import IN_PROJECT
 from riverhead.store.rows import batches, fetch, paged
@@ -83,7 +83,7 @@ def describe_checks(db: Connection, scopes: Sequence[Scope], keys: Collection[in
         *(CHECK_ID.label("check"), CHECK_NAME.label("name")),
         *(resources.c.public_id.label("resource"), resources.c.name.label("resource_name")),
         func.coalesce(findings.c.outcome, checks.c.latest_outcome).label("outcome"),
-        *(findings.c.incident_id, results.c.message),
+        *(findings.c.incident_id, RESULT_MESSAGE),
     ).select_from(
         _WITH_NAMES.join(resources, checks.c.resource_id == resources.c.id)
         .outerjoin(findings, _ACTIVE_FINDING)
@@ -117,7 +117,8 @@ def last_results(
 def result_page(db: Connection, check_id: int, paging: Paging) -> Page[ResultView]:
     """Return a page of a check's results, newest first."""
     run = case((invocations.c.command.is_distinct_from(COMMAND), invocations.c.invocation_id))
-    query = select(*results.c["at", "outcome", "message", "failures", "execution_time", "rows_affected"], run)
+    measured = results.c["failures", "execution_time", "rows_affected"]
+    query = select(*results.c["at", "outcome"], RESULT_MESSAGE, *measured, run)
     query = query.select_from(results.outerjoin(invocations)).where(results.c.check_id == check_id)
     rows, total = paged(db, query.order_by(results.c.at.desc()), paging)
     return Page([ResultView(*row) for row in rows], total)

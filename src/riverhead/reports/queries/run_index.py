@@ -15,6 +15,7 @@ from riverhead.domain.runs import Outcome
 from riverhead.domain.scopes import Scope
 from riverhead.reports.queries.check_index import last_results
 from riverhead.reports.views import JobView, LateJob, ModelTimes, NodeResult, RunDetail, RunView
+from riverhead.store.checks import RESULT_MESSAGE
 from riverhead.store.nodes import IN_PROJECT
 from riverhead.store.rows import fetch, paged
 from riverhead.store.schema import checks, findings, invocations, job_runs, nodes, resources, results
@@ -143,7 +144,8 @@ def _notable_results(db: Connection, invocation_keys: Sequence[int]) -> list[Nod
     chosen = select(results.c.id).where(results.c.invocation_key.in_(invocation_keys), results.c.node_id.is_not(None))
     keys: list[int] = list(db.scalars(chosen.order_by(*order).limit(_MAX_RESULTS)))
     query = select(
-        *results.c["outcome", "at", "execution_time", "thread_id", "rows_affected", "message"],
+        *results.c["outcome", "at", "execution_time", "thread_id", "rows_affected"],
+        RESULT_MESSAGE,
         *results.c["compile_started_at", "execute_started_at"],
         *nodes.c["unique_id", "name", "type"],
     ).join_from(results, nodes, results.c.node_id == nodes.c.id)
