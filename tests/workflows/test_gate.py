@@ -6,7 +6,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from tests.support.helpers import cli, failing
+from tests.support.helpers import cli, cli_json, failing
 from tests.support.paths import DBT
 
 pytestmark = pytest.mark.dbt

@@ -108,6 +108,8 @@ class ObservedRun:
         if self._request.command not in (None, "retry"):
             # The job's identity comes from these, and must not depend on whether dbt got as far as writing them.
             given = self._request
+            if request.excluded != given.excluded:  # the gate added to them, which a rebuild must not repeat
+                request = replace(request, command_line=given.command_line)
             request = replace(request, selected=given.selected, excluded=given.excluded, selector=given.selector)
         request = replace(
             request,
