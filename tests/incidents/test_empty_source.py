@@ -35,7 +35,7 @@ def test_every_view_says_that_it_has_no_rows_and_elementary_keeps_dbts_values(ri
     assert incident.title.startswith(title)
     assert failing(riverhead)["orders"].message.startswith("The table has no rows")
     with serving() as server:
-        shown = [cli("status").stdout, cli("incidents", "show", "1").stdout, "".join(server.pages())]
+        shown = [cli("status").stdout, cli("incidents", "show", "1").stdout, str(list(server.pages()))]
     assert [("The table has no rows" in text, "days old" in text) for text in shown] == [(True, False)] * 3
     stored = (f"select {name} from dbt_source_freshness_results" for name in (*list(EMPTY)[1:], "error"))
     assert [column(riverhead, query)[0] for query in stored] == [*list(EMPTY.values())[1:], None]

@@ -64,6 +64,8 @@ def test_with_the_store_down_what_lies_below_a_blocking_monitor_is_left_out(loca
         status, built, said = gated(env={"RIVERHEAD_STORE": f"postgresql://127.0.0.1:{held.getsockname()[1]}/none"})
     assert (status, built) == (1, ["prices"]), said
     assert "because it could not evaluate raw.orders.volume" in failing(local)["dbt run"].message
+    [incident] = cli_json("incidents", "show", "1")
+    assert incident["command"].endswith("dbt run")
 
 
 @pytest.mark.parametrize(
