@@ -25,10 +25,17 @@ _CUSTOM_PREFIX = "DBT_ENV_CUSTOM_ENV_"
 
 class ObservedRun:
     def __init__(
-        self, command: DbtCommand, folders: RunFolders, reader: RecordingReader, token: str, started_at: datetime
+        self,
+        command: DbtCommand,
+        folders: RunFolders,
+        reader: RecordingReader,
+        token: str,
+        started_at: datetime,
+        *,
+        by_hand: bool,
     ) -> None:
         self._command, self._folders, self._token, self._started_at = command, folders, token, started_at
-        self._log, self._target = folders.log, identify_target(command)
+        self._log, self._target = folders.log, identify_target(command).used(by_hand=by_hand)
         self._reader = with_fields(reader, known_vars=[command.project_vars, *variables_in(command.args)])
         self._secrets = Secrets(reader.secret_environ, self._reader.known_vars)
         self._request = read_request(command.args, reader.environ, self._secrets)

@@ -39,6 +39,11 @@ class Scope(Struct, frozen=True):
     def accepts(self, target: TargetIdentity) -> bool:
         return not self.targets or any(target.matches(known) for known in self.targets if not known.is_guest)
 
+    def is_cloned_by(self, target: TargetIdentity, known: TargetIdentity) -> bool:
+        """Return whether a person uses a file of their own, where this scope's jobs use that of the known target."""
+        has_jobs = self.only_quiet_runs is False or known.by_hand is False
+        return bool(target.by_hand) and has_jobs and target.has_other_file(known)
+
     def is_reached_by(self, target: TargetIdentity) -> bool:
         return not self.targets or any(target.reaches(known) for known in self.targets if not known.is_guest)
 
@@ -57,8 +62,12 @@ def choose_environment(recording: Recording, known: Sequence[Scope], last_ran_in
     evidence = {
         scope.environment: max(own.evidence_for(target) for target in matching)
         for scope in scopes
-        if (matching := [t for t in scope.targets or [TargetIdentity()] if not t.is_guest and own.matches(t)])
+        for hosts in [[t for t in scope.targets or [TargetIdentity()] if not t.is_guest]]
+        if (matching := [t for t in hosts if own.matches(t) and not scope.is_cloned_by(own, t)])
     }
+    if own.by_hand is False:  # a job joins a person's clone only if nothing else matches
+        clones = {s.environment for s in scopes if any(t.by_hand and own.has_other_file(t) for t in s.targets[:1])}
+        evidence = {name: found for name, found in evidence.items() if name not in clones} or evidence
     if not own.places and last_ran_in in evidence:
         return last_ran_in
     quiet = {scope.environment for scope in scopes if scope.is_quiet}
@@ -105,6 +114,7 @@ def targets_after(scope: Scope, recording: Recording) -> tuple[TargetIdentity, .
     is_of_a_job = not recording.is_quiet and any(each.trigger.is_of_a_job for each in recording.invocations)
     if is_of_a_job or own.is_named_production or scope.only_quiet_runs is not False or old.addresses:
         new = replace(new, name=old.name or own.name)
-        if own.addresses:
-            new = replace(new, addresses=own.addresses, server=own.server, schema=own.schema)
+        if own.addresses and not scope.is_cloned_by(own, old):
+            by_hand = False if old.by_hand is False else own.by_hand
+            new = replace(new, addresses=own.addresses, server=own.server, schema=own.schema, by_hand=by_hand)
     return tuple(new if target is old else target for target in known)

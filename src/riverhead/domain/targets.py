@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 # The key of `TargetIdentity.places` for places that are known without their models' config.
 ANY_CONFIG = "*"
@@ -28,6 +29,16 @@ class TargetIdentity(Struct, frozen=True, omit_defaults=True):
     places: dict[str, dict[str, int]] = {}
     # It was recorded into its environment only because `--env` said so, and does not join it unasked.
     is_guest: bool = False
+    # Whether a person used its file: at a terminal, or with `--no-alerts` outside any job. None if that is unknown.
+    by_hand: bool | None = None
+
+    def used(self, *, by_hand: bool) -> "TargetIdentity":
+        return replace(self, by_hand=by_hand) if self._file else self
+
+    @property
+    def _file(self) -> str | None:
+        """Return the hash of a file's absolute path. Only a file has two addresses, and that one comes first."""
+        return self.addresses[0] if len(self.addresses) > 1 else None
 
     @property
     def is_named_production(self) -> bool:
@@ -58,6 +69,10 @@ class TargetIdentity(Struct, frozen=True, omit_defaults=True):
     def reaches(self, known: "TargetIdentity") -> bool:
         """Return whether a connection to this target can be taken to see the other one's tables."""
         return self.is_same_server(known) or not (self._has_other_name(known) or self._has_other_address(known))
+
+    def has_other_file(self, known: "TargetIdentity") -> bool:
+        """Return whether both are files with different paths. A host name proves nothing, as a container's changes."""
+        return bool(self._file and known._file and self._file != known._file)
 
     def shares_address(self, known: "TargetIdentity") -> bool:
         return not set(self.addresses).isdisjoint(known.addresses)

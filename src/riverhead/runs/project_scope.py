@@ -9,7 +9,7 @@ from riverhead.artifacts.files import Artifact, open_artifact
 from riverhead.artifacts.recording import RecordingReader
 from riverhead.artifacts.secrets import Secrets
 from riverhead.artifacts.targets import identify_target, target_of_manifest, target_of_scope
-from riverhead.artifacts.trigger import read_trigger
+from riverhead.artifacts.trigger import is_in_a_job, read_trigger
 from riverhead.domain.errors import ArtifactError, RiverheadError
 from riverhead.domain.runs import Recording
 from riverhead.domain.scopes import PULL_REQUEST_ENVIRONMENT, Scope
@@ -37,6 +37,10 @@ class WrongTargetError(RiverheadError):
 def is_pull_request(context: Context, manifest: Artifact | None) -> bool:
     recorded = (manifest and manifest.metadata.env) or {}
     return read_trigger({}, recorded, context.environ, Secrets({})).is_pull_request
+
+
+def is_by_hand(context: Context, *, is_quiet: bool) -> bool:
+    return context.is_interactive or (is_quiet and not is_in_a_job(context.environ))
 
 
 def _scope_without_dbt(store: Store, workspace: Workspace, command: DbtCommand, *, saves_settings: bool) -> Scope:
@@ -92,10 +96,10 @@ def current_scope(
     manifest = open_artifact(file) if file.exists() else None
     if manifest and manifest.kind != "manifest":
         raise ArtifactError(f"{file} is not a dbt manifest; run `dbt parse`")
+    by_hand = is_by_hand(context, is_quiet=is_quiet)
     if manifest and fresh_manifest:
-        recording = replace(
-            _read_manifest(context, command, manifest), target=identify_target(command), is_quiet=is_quiet
-        )
+        target = identify_target(command).used(by_hand=by_hand)
+        recording = replace(_read_manifest(context, command, manifest), target=target, is_quiet=is_quiet)
         return record_scope(store, workspace, recording, saves_settings)
 
     project, environment = context.names()
@@ -109,7 +113,7 @@ def current_scope(
         scope = _resolve_scope(store, workspace, command, stored, known)
     else:
         recording = _read_manifest(context, command, manifest)
-        recording = replace(recording, target=target_of_manifest(recording, manifest, command))
+        recording = replace(recording, target=target_of_manifest(recording, manifest, command).used(by_hand=by_hand))
         with store.reading() as db:
             built_in = find_environment(db, recording).lower()
         intended = next((scope for scope in named if scope.environment.lower() == built_in), None)
@@ -171,7 +175,11 @@ def is_built_with_target(command: DbtCommand, scope: Scope) -> bool:
 def _only_scope(known: list[Scope], command: DbtCommand, missing: Path) -> Scope:
     """Return the one scope that the command can mean when there is no manifest, or raise an error."""
     scopes = [scope for scope in known if scope.environment != PULL_REQUEST_ENVIRONMENT]
-    scopes = [scope for scope in scopes if is_built_with_target(command, scope)] or scopes
+    if built := [scope for scope in scopes if is_built_with_target(command, scope)]:
+        # Production and a developer's clone of it may both match.
+        own = identify_target(command)
+        same_file = [scope for scope in built if not all(map(own.has_other_file, scope.targets))]
+        scopes = same_file or [scope for scope in built if not scope.is_quiet] or built
     if not scopes:
         raise RiverheadError(f"{missing} does not exist, and no manifest is stored for this project; run `dbt parse`")
     if len(scopes) > 1:

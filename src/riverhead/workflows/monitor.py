@@ -113,7 +113,7 @@ def _scopes_to_check(
 ) -> list[Scope]:
     """Return the scope of the current dbt project. Outside a dbt project, return the store's scopes."""
     if has_project(command) or request.project_dir:
-        scope = current_scope(store, workspace, command, saves_settings=saves_settings)
+        scope = current_scope(store, workspace, command, saves_settings=saves_settings, is_quiet=not request.alerts)
         if saves_settings and scope.only_quiet_runs is not False:
             with store.writing() as db:
                 lock_scope(db, scope.id)

@@ -23,6 +23,7 @@ from riverhead.monitors.context import MonitorRun
 from riverhead.monitors.queries.monitors import has_monitors
 from riverhead.privacy.policy import redact_by_manifest
 from riverhead.runs.pending import PendingRun, open_with_pending
+from riverhead.runs.project_scope import is_by_hand
 from riverhead.runs.record import record
 from riverhead.runs.recorder import Recorded
 from riverhead.runtime.context import Context
@@ -65,7 +66,9 @@ class RunRecorder:
         self._context, self._command, self._is_quiet = context, command, not alerts
         environ = command.environ if use_env else {}
         reader = RecordingReader(*context.names(), environ, command.environ, context.warn, context.warn)
-        self._run = ObservedRun(command, folders, reader, token, started_at)
+        self._run = ObservedRun(
+            command, folders, reader, token, started_at, by_hand=is_by_hand(context, is_quiet=not alerts)
+        )
         self._pending = PendingRun(state_folder(context), f"{started_at:%Y%m%dT%H%M%S%f}-{token}")
         self._location: str | None = None
         self._settings: Settings | None = None
