@@ -15,7 +15,7 @@ from riverhead.server.tasks import MONITORS
 from riverhead.warehouses.duckdb import DuckDB
 from riverhead.workflows.worker import run_task
 from tests.support.engines import on
-from tests.support.helpers import cli, cli_json, contents
+from tests.support.helpers import cli, cli_json, column, contents
 from tests.support.paths import DBT
 from tests.support.project import edit, with_catalog
 from tests.support.serving import bearer, do_chores, serving, token
@@ -142,6 +142,70 @@ def test_the_last_trusted_monitors_keep_running(site, name):
     queries = site.upload(site.plain)
     assert "salaries" not in queries and "COUNT(*)" in queries
     assert (site.titles(), [each for each, _ in site.held()]) == (WAITING, [kind])
+
+
+@pytest.mark.long("yaml", "entry")
+@pytest.mark.parametrize("declared", ["yaml", "sources", "entry"])
+def test_a_removed_source_is_monitored_until_approval_and_its_dropped_table_is_no_error(site, declared):
+    site.project.table("salaries", *["volume"] * (declared == "yaml"), columns=None, time_column=None)
+    entries = [{"select": "name = 'salaries'", "monitors": ["volume"]}] * (declared == "entry")
+    site.settings(monitoring={"sources": declared == "sources", "min_interval_minutes": 0}, monitors=entries)
+    site.upload(site.trusted)
+    del site.project.nodes["salaries"]
+    assert "salaries" in site.upload(site.plain)
+    assert (site.titles(), {change for change, _ in site.held()}) == (WAITING, {"removed"})
+    site.engine.execute("drop table salaries")
+    site.upload(site.plain)
+    assert site.titles() == WAITING
+    assert cli("approve", cwd=site.folder).returncode == 0
+    assert "salaries" not in site.upload(site.plain)
+    assert (site.titles(), site.held()) == ([], [])
+
+
+def renamed(project):
+    place = {key: project.nodes["paid"][key] for key in ("database", "schema", "relation_name")}
+    monitors = project.nodes.pop("paid")["meta"]
+    project.model("settled", "select 'x' as state", alias="paid", meta=monitors, **place)
+
+
+CUTS = {
+    "parents": lambda p: p.nodes["paid"].update(depends_on={"nodes": []}),
+    "sql": lambda p: p.nodes["paid"].update(compiled_code=p.nodes["paid"]["compiled_code"].replace("status", "id")),
+    "source": lambda p: (p.nodes.pop("orders"), p.nodes["paid"].update(depends_on={"nodes": []})),
+    "rename": renamed,
+}
+
+
+@pytest.mark.long("parents", "source", "rename")
+@pytest.mark.parametrize("cut", CUTS)
+def test_a_column_stays_masked_until_the_cut_of_its_lineage_is_approved(site, cut):
+    def labels():
+        site.upload(site.plain)
+        return column(Riverhead(), "select segment from series where segment is not null")
+
+    site.settings(monitoring={"min_interval_minutes": 0})
+    site.project.watch("orders").nodes["orders"]["columns"] = {"status": {"name": "status", "tags": ["pii"]}}
+    site.engine.execute("drop view paid")
+    by_state = {"type": "dimension", "dimensions": "state"}
+    site.project.view("paid", "select status as state from {orders}", by_state, time_column=None)
+    site.upload(site.trusted)
+    CUTS[cut](site.project)
+    assert (hidden := labels()) and "open" not in hidden
+    assert site.titles() == WAITING
+    assert [(change, name.endswith(".state")) for change, name in site.held() if "masking" in name] == [
+        ("removed", True)
+    ]
+    assert cli("approve", cwd=site.folder).returncode == 0
+    assert "open" in labels() and site.held() == []
+
+
+def test_an_edit_below_a_mark_that_unmasks_nothing_is_not_held_back(site):
+    site.project.nodes["orders"]["columns"] = {"status": {"name": "status", "tags": ["pii"]}}
+    site.project.model("states", "select id, status as state, status as old from {orders}")
+    site.upload(site.trusted)
+    site.project.model("states", "select id, amount, upper(status) as state from {orders}")
+    site.upload(site.plain)
+    assert (site.titles(), site.held()) == ([], [])
 
 
 def test_automatic_monitors_do_not_reach_a_new_source(site):

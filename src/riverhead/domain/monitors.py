@@ -32,6 +32,7 @@ class Subject(Struct, frozen=True):
     tests: tuple[tuple[int, Definition], ...] = ()  # Elementary's, each with its node's key
     version: int | None = None  # changes when the table is built from another definition
     built_at: datetime | None = None
+    is_removed: bool = False  # from the project, by an upload that is waiting for approval
 
 
 class ResolvedMonitor(Struct, frozen=True, omit_defaults=True):

@@ -1,13 +1,14 @@
 """Report the changes to monitors that upload-only tokens have made, and accept them with `riverhead approve`."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
+from riverhead.domain.definitions import name_in_id
 from riverhead.domain.formats import join_some, plural, truncate
 from riverhead.domain.scopes import PULL_REQUEST_ENVIRONMENT, Scope
 from riverhead.domain.self_checks import APPROVAL
@@ -19,6 +20,8 @@ from riverhead.monitors.context import MonitorRun
 from riverhead.monitors.core.approval import MonitorChange, as_written
 from riverhead.monitors.declarations import ScopeDeclarations, register
 from riverhead.monitors.queries.baseline import audit_approval
+from riverhead.privacy.policy import mark_rules, unmasked_columns
+from riverhead.privacy.trusted_lineage import trust_lineage
 from riverhead.runtime.connections import dbt_command
 from riverhead.runtime.context import Context
 from riverhead.runtime.scopes import open_scopes
@@ -54,7 +57,8 @@ def register_trusted(run: MonitorRun) -> list[ActiveMonitor]:
     """Register the monitors that may run, and report all unapproved changes as one error."""
     declared = ScopeDeclarations(run)
     monitors = register(run, declared.trusted())
-    update_self_check(run.store, run.scope, APPROVAL, _problem(run.scope, declared.unapproved()), run.now)
+    problem = _problem(run.scope, declared.unapproved(), _unmasked(run))
+    update_self_check(run.store, run.scope, APPROVAL, problem, run.now)
     return monitors
 
 
@@ -74,12 +78,13 @@ def _as_server(store: Store, scope: Scope, context: Context) -> MonitorRun:
 def _approve(run: MonitorRun, *, dry_run: bool) -> list[HeldChange]:
     declared = ScopeDeclarations(run)
     changes = declared.unapproved()
-    views = [run.secrets.mask(_view(run.scope, change)) for change in changes]
+    views = [*(run.secrets.mask(_view(run.scope, change)) for change in changes), *_unmasked(run)]
     if dry_run:
         return views
     with run.store.batch():
-        if changes:
+        if views:
             with run.writing() as db:
+                trust_lineage(db, run.scope.id)
                 # Only the versions that were listed are saved, whatever has been uploaded since.
                 trust_current(db, run.scope.id, declared.versions, {each.declaration.subject.key for each in changes})
                 audit_approval(db, run.scope.id, run.context.actor, run.now, views)
@@ -87,15 +92,34 @@ def _approve(run: MonitorRun, *, dry_run: bool) -> list[HeldChange]:
     return views
 
 
-def _problem(scope: Scope, changes: Sequence[MonitorChange]) -> str | None:
-    if not changes:
+def _unmasked(run: MonitorRun) -> list[HeldChange]:
+    """Return a change for each column that a personal-data mark no longer reaches."""
+    with run.store.reading() as db:
+        found = unmasked_columns(db, run.scope, mark_rules(run.settings, run.command.scoped_vars))
+    place = (run.scope.project, run.scope.environment)
+    return [
+        HeldChange(*place, node, f"the masking of {name_in_id(node)}.{column or '*'}", "removed", old, None)
+        for node, reasons in found.items()
+        for column, reason in reasons.items()
+        for old in [MonitorVersion(name_in_id(node), None, {"personal": reason.text}, None)]
+    ]
+
+
+def _problem(scope: Scope, changes: Sequence[MonitorChange], unmasked: Sequence[HeldChange]) -> str | None:
+    if not (changes or unmasked):
         return None
-    labels = sorted({truncate(one_line(change.declaration.subject.label), _MAX_NAME_LENGTH) for change in changes})
     command = shlex.join(["riverhead", "approve", "--project", scope.project, "--env", scope.environment])
-    return (
-        f"Run `{command}` to accept {plural(len(changes), 'monitor change')}. Add --dry-run to review first.\n"
-        f"An upload-only token changed the monitors of {join_some(labels)}. Until you accept, the old monitors run."
-    )
+    count = plural(len(changes) + len(unmasked), "change" if unmasked else "monitor change")
+    lines = [f"Run `{command}` to accept {count}. Add --dry-run to review first."]
+    if labels := _names(change.declaration.subject.label for change in changes):
+        lines.append(f"An upload-only token changed the monitors of {labels}. Until you accept, the old monitors run.")
+    if labels := _names(name_in_id(change.resource) for change in unmasked):
+        lines.append(f"An upload-only token would unmask personal data in {labels}. Until you accept, it stays masked.")
+    return "\n".join(lines)
+
+
+def _names(labels: Iterable[str]) -> str:
+    return join_some(sorted({truncate(one_line(label), _MAX_NAME_LENGTH) for label in labels}))
 
 
 def _view(scope: Scope, change: MonitorChange) -> HeldChange:

@@ -33,10 +33,16 @@ class SubjectVersions:
         self.current = {subject.key: subject for subject in subjects.load_subjects(db, scope_id, keys)}
         self.current_selections = selections
         self.trusted = {key: trusted for key, subject in self.current.items() if (trusted := self._trusted(subject))}
+        if baseline:  # a table that an upload has removed keeps its monitors too
+            live = subjects.table_keys(db, scope_id)
+            gone = (old for key, old in baseline.subjects.items() if old.definition and key not in live)
+            self.trusted |= {old.key: replace(old, is_removed=True) for old in gone}
         self.trusted_selections = {query: self._trusted_selection(query) for query in selections}
 
     def is_unchanged(self, key: int) -> bool:
-        return key in self.trusted and snapshot(self.trusted[key]) == snapshot(self.current[key])
+        if key not in self.trusted or key not in self.current:
+            return False
+        return snapshot(self.trusted[key]) == snapshot(self.current[key])
 
     def _trusted(self, subject: Subject) -> Subject | None:
         """Return a table's trusted version. One with no definition was discovered, which no upload can cause."""
@@ -78,7 +84,8 @@ def trust_current(db: Connection, scope_id: int, versions: SubjectVersions, keys
         + [each for each in chosen if each[0] in keys]
         for query, chosen in versions.current_selections.items()
     }
-    approved = baseline.subjects | {key: snapshot(versions.current[key]) for key in keys}
+    approved = {key: subject for key, subject in baseline.subjects.items() if key not in keys}
+    approved |= {key: snapshot(versions.current[key]) for key in keys & versions.current.keys()}
     save_baseline(db, scope_id, Baseline(approved, baseline.declaring | keys, baseline.selections | selections))
 
 

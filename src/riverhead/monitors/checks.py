@@ -14,6 +14,7 @@ from riverhead.monitors.context import MonitorRun
 from riverhead.monitors.results import record_results
 from riverhead.monitors.scanner import Scanner
 
+_REMOVED = "This table was removed from the project and cannot be read. `riverhead approve` removes its monitors."
 _CANNOT_RUN_IN_PAST = "This monitor cannot run with a past --as-of time: it only sees the table as it is now."
 
 
@@ -80,5 +81,7 @@ def _partition(run: MonitorRun, monitors: Sequence[ActiveMonitor]) -> tuple[list
 
 def _finalize(run: MonitorRun, result: MonitorResult) -> MonitorResult:
     monitor = result.monitor
+    if result.outcome is Outcome.ERROR and monitor.declaration.subject.is_removed:
+        result = MonitorResult(monitor, Outcome.SKIPPED, _REMOVED)
     progress = replace(monitor.progress, checked_at=run.now, built_at=monitor.declaration.subject.built_at)
     return replace(result.with_severity(), monitor=replace(monitor, progress=run.secrets.mask(progress)))

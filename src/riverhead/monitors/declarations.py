@@ -55,6 +55,8 @@ class ScopeDeclarations:
             if not (versions.is_unchanged(key) and selected[key] == self._selected[key]):
                 proposed = self._declarer.propose(subject, selected[key], versions.trusted.get(key))
                 changes += monitor_changes(self._trusted.get(key, []), proposed)
+        for key in sorted(self._trusted.keys() - versions.current.keys()):
+            changes += monitor_changes(self._trusted[key], [])
         return changes
 
     def _read_entries(self, run: MonitorRun) -> Selections:
@@ -86,7 +88,7 @@ class ScopeDeclarations:
 
     def _with_current_columns(self, declaration: Declaration) -> Declaration:
         """Use the YAML's current columns. They change no query, and older ones would be false alarms."""
-        current = self.versions.current[declaration.subject.key]
+        current = self.versions.current.get(declaration.subject.key, declaration.subject)
         follows_yaml = isinstance(declaration.monitor, SchemaMonitor) and declaration.monitor.follows_yaml
         if follows_yaml and current.table == declaration.subject.table:
             return replace(declaration, subject=current)

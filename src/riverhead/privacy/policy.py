@@ -17,8 +17,10 @@ from riverhead.privacy.core.columns import PersonalColumns
 from riverhead.privacy.core.errors import redact_error, value_spans, withhold_values
 from riverhead.privacy.core.marks import TABLE_TYPES, Basis, MarkRules, Reason, find_marks
 from riverhead.privacy.core.names import words_in
+from riverhead.privacy.core.unapproved import UnapprovedColumns
 from riverhead.privacy.core.values import withhold_lookalikes
 from riverhead.privacy.queries.columns import described_tables, discovered_nodes, load_detected_kinds
+from riverhead.privacy.trusted_lineage import TrustedTable, load_trusted
 from riverhead.store.database import Connection
 from riverhead.store.lineage import ProjectIndex
 
@@ -36,8 +38,8 @@ def mark_rules(settings: Settings | None, variables: Mapping[str, Any]) -> MarkR
 class Privacy:
     """Knows a project's personal columns. It reads the store only when created, so it may outlive the transaction."""
 
-    def __init__(self, nodes: Mapping[str, ProjectNode], adapter: str | None, marks: Mapping[Ref, Reason]) -> None:
-        self.columns = PersonalColumns(nodes, adapter, marks)
+    def __init__(self, columns: PersonalColumns) -> None:
+        self.columns = columns
 
     @classmethod
     def from_store(cls, db: Connection, scope: Scope, rules: MarkRules) -> "Privacy":
@@ -46,7 +48,16 @@ class Privacy:
         marks, others = stored_marks(db, scope, rules)
         kinds = load_detected_kinds(db, scope.id)
         guesses = {ref: Reason(Basis.GUESSED, f"its values look like {kind}") for ref, kind in kinds.items()}
-        return cls(project.nodes | others, scope.adapter, guesses | marks)
+        nodes = project.nodes | others
+        if not (tables := load_trusted(db, scope.id)):
+            return cls(PersonalColumns(nodes, scope.adapter, guesses | marks))
+        old_ids = {new: old for old, new in project.new_ids.items() if old in tables}
+        old_nodes = {key: _trusted_node(old, nodes.get(project.new_ids.get(key, key))) for key, old in tables.items()}
+        old_marks, _ = stored_marks(db, scope, rules, [old.definition for old in tables.values()])
+        trusted = PersonalColumns(
+            {k: n for k, n in nodes.items() if k not in old_ids} | old_nodes, scope.adapter, old_marks
+        )
+        return cls(UnapprovedColumns(nodes, scope.adapter, guesses | marks, trusted, old_ids))
 
     @classmethod
     def from_manifest(cls, manifest: Manifest | None, rules: MarkRules) -> "Privacy":
@@ -54,7 +65,7 @@ class Privacy:
         tables = [node for node in listed if node.definition.type in TABLE_TYPES]
         nodes = {node.definition.unique_id: _project_node(node.definition, node.compiled_code) for node in tables}
         marks = find_marks((node.definition for node in tables), rules)
-        return cls(nodes, manifest.adapter if manifest else None, marks)
+        return cls(PersonalColumns(nodes, manifest.adapter if manifest else None, marks))
 
     def personal_columns(self, unique_id: str, columns: Iterable[str]) -> set[str]:
         """Return those of a node's columns that may hold personal data, spelled as given."""
@@ -80,9 +91,17 @@ class Privacy:
         return withhold_values(text, of_job=True) if is_personal else redact_error(text)
 
 
-def stored_marks(db: Connection, scope: Scope, rules: MarkRules) -> tuple[dict[Ref, Reason], dict[str, ProjectNode]]:
-    """Return the users' marks, and the discovered tables that dbt does not know."""
-    tables = described_tables(db, scope.id)
+def unmasked_columns(db: Connection, scope: Scope, rules: MarkRules) -> dict[str, dict[str, Reason]]:
+    """Return, by node, the columns that stop being personal if the changes of upload-only tokens are approved."""
+    columns = Privacy.from_store(db, scope, rules).columns if load_trusted(db, scope.id) else None
+    return columns.unmasked() if isinstance(columns, UnapprovedColumns) else {}
+
+
+def stored_marks(
+    db: Connection, scope: Scope, rules: MarkRules, earlier: Sequence[Definition] = ()
+) -> tuple[dict[Ref, Reason], dict[str, ProjectNode]]:
+    """Return the users' marks, and the discovered tables that dbt does not know. `earlier` definitions count too."""
+    tables = [*described_tables(db, scope.id), *earlier]
     known_to_dbt = {table_id(table.database, table.schema, table.table_name) for table in tables}
     others = {key: node for key, node in discovered_nodes(db, scope.id).items() if key not in known_to_dbt}
     tables += (
@@ -137,6 +156,14 @@ def with_privacy_vars(settings: Settings | None, variables: Mapping[str, Any]) -
         rows = 0
     stricter = replace(base, personal_tags=personal_tags(base, variables), sample_rows=rows)
     return settings if stricter == base else stricter
+
+
+def _trusted_node(table: TrustedTable, current: ProjectNode | None) -> ProjectNode:
+    """Return a table's trusted node. If only `dbt parse` had described it, the only SQL is the current one."""
+    node = _project_node(table.definition, table.sql)
+    if current is None:
+        return node
+    return replace(node, sql=node.sql or current.sql, catalog_columns=current.catalog_columns)
 
 
 def _project_node(node: Definition, sql: str | None) -> ProjectNode:

@@ -1,6 +1,7 @@
 """Write a recording into its scope, without personal values and inside the caller's transaction."""
 
 from collections.abc import Collection, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from functools import cached_property
 from typing import Any
@@ -25,9 +26,10 @@ from riverhead.incidents.self_checks import record_self_check
 from riverhead.incidents.update import update_incidents
 from riverhead.metrics.refresh import measure_new_runs
 from riverhead.monitors.queries.baseline import drop_baseline, has_baseline, is_current
-from riverhead.privacy.core.marks import MarkRules
-from riverhead.privacy.policy import Privacy, mark_rules, redact_recording
+from riverhead.privacy.core.marks import Basis, MarkRules
+from riverhead.privacy.policy import Privacy, mark_rules, redact_recording, stored_marks
 from riverhead.privacy.purge import apply_new_marks
+from riverhead.privacy.trusted_lineage import load_trusted, preserving_lineage, trust_lineage
 from riverhead.runs.queries import project
 from riverhead.runtime.context import Context
 from riverhead.runtime.workspace import Workspace
@@ -69,18 +71,21 @@ class Recorder:
     def record(self) -> Recorded:
         recording = self._recording
         update_baseline(self._db, self._scope, recording, self._context)
-        manifest = self._record_manifest()
+        with self._preserving_lineage():
+            manifest = self._record_manifest()
         has_new_catalog = not recording.pull_request and project.save_catalog(
             self._db, self._scope.id, recording.catalog
         )
         recording = self._recording = self._redacted_recording(is_current=manifest == "current")
+        with self._preserving_lineage():  # results bring compiled SQL too
+            stored = [self._record_invocation(invocation) for invocation in recording.invocations]
         recorded = Recorded(
             self._scope.project,
             self._scope.environment,
             history_only=recording.pull_request,
             manifest=manifest,
             catalog_tables=len(recording.catalog),
-            invocations=[self._record_invocation(invocation) for invocation in recording.invocations],
+            invocations=stored,
         )
         if has_new_catalog or self._nodes.redefined:
             at = recording.manifest.generated_at if recording.manifest else recording.span[1]
@@ -99,6 +104,16 @@ class Recorder:
         else:
             update_incidents(self._db, scope, self._moved, *recording.span)
         return recorded
+
+    def _preserving_lineage(self) -> AbstractContextManager[None]:
+        return preserving_lineage(self._db, self._scope.id) if self._could_unmask else nullcontext()
+
+    @cached_property
+    def _could_unmask(self) -> bool:
+        if self._recording.pull_request or not self._recording.unvetted:
+            return False
+        marks, _ = stored_marks(self._db, self._scope, self._mark_rules)
+        return bool(load_trusted(self._db, self._scope.id)) or any(why.basis is Basis.MARKED for why in marks.values())
 
     def _redacted_recording(self, *, is_current: bool) -> Recording:
         """Withhold personal values by what the store knows, and by the manifest too unless it is the current one."""
@@ -248,9 +263,10 @@ def update_baseline(db: Connection, scope: Scope, recording: Recording, context:
         from riverhead.monitors.baseline import preserve_baseline  # loads the parser of EQL
 
         preserve_baseline(db, scope, recording, context)
-    elif manifest and has_baseline(db, scope.id):
+    elif manifest and (has_baseline(db, scope.id) or load_trusted(db, scope.id)):
         is_newer = scope.manifest_at is None or manifest.generated_at > scope.manifest_at
         if is_newer or is_current(db, scope.id, manifest):
             drop_baseline(db, scope.id)
+            trust_lineage(db, scope.id)
             now = context.clock()
             update_incidents(db, scope, record_self_check(db, scope, APPROVAL, None, now), now, now)

@@ -34,6 +34,13 @@ def described_tables(db: Connection, scope_id: int) -> list[Definition]:
     return tables
 
 
+def table_versions(db: Connection, scope_id: int) -> dict[str, tuple[int, int | None]]:
+    """Return the keys of the definition and the compiled SQL of each table in the project."""
+    query = select(*nodes.c["unique_id", "definition_id", "compiled_id"]).filter_by(scope_id=scope_id)
+    query = query.where(nodes.c.type.in_(TABLE_TYPES), IN_PROJECT, nodes.c.definition_id.is_not(None))
+    return {unique_id: (definition_id, compiled_id) for unique_id, definition_id, compiled_id in fetch(db, query)}
+
+
 def _load_tags_and_meta(db: Connection, keys: "Select[Any]") -> list[Definition]:
     c, columns = definition_columns.c, defaultdict(list)
     query = select(*c["definition_id", "name", "tags", "meta"]).where(c.definition_id.in_(keys))
