@@ -54,10 +54,9 @@ def test_a_timer_queries_within_the_saved_limits_unless_its_file_sets_its_own(lo
         "monitoring: {threads: 3}\n"
         "server: {monitored_environments: default}"
     )
-    monkeypatch.setattr("riverhead.warehouses.registry.open_warehouse", lambda target, limits: limits)
     workspace = Workspace(Context(store=Workspace(Context()).location, folder=timer))
     with workspace.open_store() as store:
         with store.reading() as db:
             [recorded] = list_scopes(db)
-        limits = connect(workspace, dbt_command(workspace.context), (store, recorded))
-    assert (limits.timeout_seconds, limits.threads) == (7, 3)
+        with connect(workspace, dbt_command(workspace.context), (store, recorded)) as warehouse:
+            assert (warehouse.limits.timeout_seconds, warehouse.limits.threads) == (7, 3)
