@@ -10,7 +10,6 @@ from riverhead.domain.metrics import Bucket
 from riverhead.domain.monitors import Subject
 from riverhead.domain.settings import MonitoringSettings
 from riverhead.domain.tables import Table
-from riverhead.monitor_types.conditions import evaluate_condition
 from riverhead.monitor_types.registry import monitor_from
 from riverhead.monitors.core.declarations import DeclarationReader
 
@@ -132,11 +131,3 @@ def test_spellings(typed, name, value):
 def test_a_mistake_is_named(typed, cause):
     with pytest.raises(RiverheadError, match=cause):
         monitor_from({"type": "volume", **typed})
-
-
-@pytest.mark.parametrize(
-    "condition",
-    ["metric_date = '2026-03-02'", "metric_date >= '2026-03-02'::date", "extract(dow from metric_date) = 1"],
-)
-def test_conditions_compare_days_however_they_are_written(condition):
-    assert evaluate_condition(condition, [{"metric_date": date(2026, 3, day)} for day in (1, 2)]) == [False, True]

@@ -18,6 +18,7 @@ COMMAND = "monitor"  # of the invocations that are ours and not dbt's
 JOB_NAME = "riverhead monitor"
 ELEMENTARY = "elementary"
 META_KEY, PIPELINE_KEY = "riverhead", "pipeline"
+NOT_JUDGED = "Not judged: "  # begins the sentence of a point on which one of the monitor's conditions raised an error
 
 
 class Subject(Struct, frozen=True):
@@ -35,6 +36,13 @@ class Subject(Struct, frozen=True):
     is_removed: bool = False  # from the project, by an upload that is waiting for approval
 
 
+class SqlContext(Struct, frozen=True):
+    """What a condition on points depends on: the dbt adapter type, and the time of the run."""
+
+    adapter: str
+    now: datetime
+
+
 class ResolvedMonitor(Struct, frozen=True, omit_defaults=True):
     """What a monitor measures, once it has been resolved against its table's columns."""
 
@@ -46,6 +54,7 @@ class ResolvedMonitor(Struct, frozen=True, omit_defaults=True):
     watched: int = 1
     hides_segments: bool = False
     reads: tuple[str, ...] = ()  # the columns that a business metric's SQL names
+    sql_context: SqlContext | None = None
 
 
 Layout = tuple[tuple[str, str], ...]  # a table's columns, with their types

@@ -21,9 +21,9 @@ def _calendar(written: str) -> str:
 
 
 def _condition(written: str) -> str:
-    from riverhead.monitor_types.conditions import evaluate_condition  # loads the SQL parser
+    from riverhead.monitor_types.conditions import check_condition  # loads the SQL parser
 
-    evaluate_condition(written, [{}])
+    check_condition(written)
     return written
 
 

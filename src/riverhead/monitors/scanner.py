@@ -7,11 +7,13 @@ from datetime import datetime
 from functools import cached_property, partial
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from riverhead.artifacts.secrets import MASK
 from riverhead.domain.elementary_ids import dimensions_in
 from riverhead.domain.errors import RiverheadError, UnreachableError, WarehouseError
 from riverhead.domain.metrics import Point, Series
-from riverhead.domain.monitors import ResolvedMonitor, Subject
+from riverhead.domain.monitors import ResolvedMonitor, SqlContext, Subject
 from riverhead.domain.resources import name_key
 from riverhead.domain.runs import Anomaly, AnomalyKind, Outcome
 from riverhead.domain.series import relabeled, scan_key_digest, series_watched
@@ -151,7 +153,8 @@ class Scanner:
             )
         assert isinstance(monitor.options, ScanMonitor)
         table = MonitoredTable(subject, columns, partial(self._personal, subject))
-        return monitor.options.resolve(table, self._run.now)
+        context = SqlContext(self._warehouse.target.type, self._run.now)
+        return replace(monitor.options.resolve(table, self._run.now), sql_context=context)
 
     def _save_scan(self, scan: Scan, measured: ScanResult) -> UnjudgedScan:
         run, subject, digest = self._run, _subject(measured.monitors), scan_key_digest(scan.scan_key)

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from riverhead.domain.elementary_ids import elementary_metric_id, metric_name
 from riverhead.domain.formats import duration, plural
 from riverhead.domain.metrics import JudgedSeries, ScanKey, State, StoredPoint
-from riverhead.domain.monitors import Recovery, ResultPart
+from riverhead.domain.monitors import NOT_JUDGED, Recovery, ResultPart
 from riverhead.domain.runs import Anomaly, AnomalyKind, Outcome
 from riverhead.domain.series import series_label
 from riverhead.monitor_types.base import ActiveMonitor, JudgedPoint, MonitorResult
@@ -25,6 +25,8 @@ def evaluate(active: ActiveMonitor, judged: Sequence[JudgedSeries]) -> MonitorRe
         JudgedPoint(each.series, *pair) for each in judged for pair in zip(each.points, each.verdicts, strict=True)
     ]
     counted = [point for point in everything if progress.counted_after and point.point.end > progress.counted_after]
+    if problem := next((p.verdict.sentence for p in everything if p.verdict.sentence.startswith(NOT_JUDGED)), None):
+        return MonitorResult(active, Outcome.ERROR, problem)
     if progress.bad_since and everything and not counted:  # no rows have come since
         last = max(point.point.end for point in everything)
         counted = [point for point in everything if point.point.end == last]

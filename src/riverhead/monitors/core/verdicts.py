@@ -15,6 +15,7 @@ from riverhead.detect import sentences
 from riverhead.detect.detector import judge
 from riverhead.detect.history import History
 from riverhead.domain.elementary_ids import metric_name
+from riverhead.domain.errors import RiverheadError
 from riverhead.domain.metrics import (
     DetectorOptions,
     JudgedSeries,
@@ -26,6 +27,7 @@ from riverhead.domain.metrics import (
     StoredPoint,
     Verdict,
 )
+from riverhead.domain.monitors import NOT_JUDGED, SqlContext
 from riverhead.domain.series import shape_of
 from riverhead.monitor_types.base import ActiveMonitor
 from riverhead.monitor_types.options import CheckOptions
@@ -48,6 +50,7 @@ class SeriesCase(NamedTuple):
     first: int
     watched: int
     lengths: Sequence[float] | None = None  # for runs: the time since the previous one, over the usual time
+    sql_context: SqlContext | None = None
 
 
 def cases_of(
@@ -61,11 +64,23 @@ def cases_of(
         due = points[low if resolved.scan_key.time_column else max(low, high - _MAX_RUNS) : high]
         if (first := bisect_right(due, after, key=_end)) < len(due):
             shape = shape_of(series.metric, in_buckets=resolved.scan_key.time_column is not None)
-            cases.append(SeriesCase(active.options, resolved.scan_key, shape, series, due, first, resolved.watched))
+            case = SeriesCase(active.options, resolved.scan_key, shape, series, due, first, resolved.watched)
+            cases.append(case._replace(sql_context=resolved.sql_context))
     return [case._replace(watched=max(resolved.watched, len(cases))) for case in cases]
 
 
 def judge_cases(cases: Sequence[SeriesCase]) -> list[JudgedSeries]:
+    """Judge the cases together. A condition that raises an error affects only its own case."""
+    try:
+        return _judge_together(cases)
+    except RiverheadError as error:
+        if half := len(cases) // 2:
+            return [*judge_cases(cases[:half]), *judge_cases(cases[half:])]
+        points = cases[0].points[cases[0].first :]
+        return [JudgedSeries(cases[0].series, points, [Verdict(State.LEARNING, f"{NOT_JUDGED}{error}")] * len(points))]
+
+
+def _judge_together(cases: Sequence[SeriesCase]) -> list[JudgedSeries]:
     marks = [_marks(case) for case in cases]
     learning = [number for number, case in enumerate(cases) if case.options.learns]
     detected = dict(zip(learning, judge([_history(cases[n], marks[n]) for n in learning]), strict=True))
@@ -88,7 +103,7 @@ def _marks(case: SeriesCase) -> dict[int, Mark]:
             if any(low <= last and first <= high for low, high in monitor.exclude_dates):
                 marks[index] = Mark.EXCLUDED
     if monitor.exclude_points:
-        matching = _evaluate(monitor.exclude_points, [_fields(case, point) for point in case.points])
+        matching = _evaluate(case, monitor.exclude_points, [_fields(case, point) for point in case.points])
         marks |= {index: Mark.EXCLUDED for index, matches in enumerate(matching) if matches}
     return marks
 
@@ -157,7 +172,7 @@ def _judged(case: SeriesCase, marks: dict[int, Mark], detected: list[Verdict] | 
         is_bad = verdict.state.is_bad
         if is_bad and marks.get(index) in _ACCEPTED_MARKS:
             verdict = replace(verdict, state=State.NORMAL, sentence=sentences.false_alarm(point.value, shape))
-        elif is_bad and monitor.only_if and not _evaluate(monitor.only_if, [_fields(case, point, verdict)])[0]:
+        elif is_bad and monitor.only_if and not _evaluate(case, monitor.only_if, [_fields(case, point, verdict)])[0]:
             verdict = replace(
                 verdict,
                 state=State.ODD,
@@ -181,10 +196,13 @@ def _within_limits(monitor: CheckOptions, value: float, shape: Shape, learned: V
     return learned
 
 
-def _evaluate(condition: str, points: Sequence[dict[str, object]]) -> list[bool]:
+def _evaluate(case: SeriesCase, condition: str, points: Sequence[dict[str, object]]) -> list[bool]:
     from riverhead.monitor_types.conditions import evaluate_condition  # loads the SQL parser
 
-    return evaluate_condition(condition, points)
+    context = case.sql_context or SqlContext("", case.points[-1].end)  # an earlier version's progress has none
+    return evaluate_condition(
+        condition, points, context.adapter, context.now.astimezone(ZoneInfo(case.options.timezone))
+    )
 
 
 def _beyond_min_change(monitor: CheckOptions, value: float, shape: Shape, verdict: Verdict) -> Verdict:
