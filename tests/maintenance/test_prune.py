@@ -39,7 +39,9 @@ def prune(now, days=90, **options):
 
 
 def sizes():
-    return Counter({table: len(rows) for table, rows in contents(Context().environ["RIVERHEAD_STORE"]).items()})
+    """The rows of each table that a prune reports on. The details of points count as part of them."""
+    tables = contents(Context().environ["RIVERHEAD_STORE"])
+    return Counter({table: len(rows) for table, rows in tables.items() if table != "point_details"})
 
 
 def unpruned():
@@ -144,14 +146,14 @@ def test_monitors_judge_as_before_with_their_marks_and_scan_nothing_again(engine
     assert count(pruned, "series") == count(other, "series") - 1
     assert column(pruned, "select count(distinct at) from schema_columns") == [1]
     oldest = "select min(bucket_end) from points group by series_id order by series_id"
-    kept = [(day(0).date() - day(0).fromisoformat(str(end)).date()).days for end in column(pruned, oldest)]
+    kept = [(day(0).timestamp() - end) // 86_400 for end in column(pruned, oldest)]
     assert sorted(age // 50 for age in kept)[:3] == [3, 4, 6] and max(kept) > 720
     assert pruned.monitor(as_of=day(0), dry_run=True).queries == other.monitor(as_of=day(0), dry_run=True).queries
     for number in (0, 30):
         assert pruned.monitor(as_of=day(number)).results == other.monitor(as_of=day(number)).results
     assert "fail" in {result.outcome for result in pruned.monitor(as_of=day(30)).results}
-    verdicts = "select sentence, expected, low, high, trained_on from verdicts join points on points.id = point_id "
-    verdicts += "order by bucket_end desc, check_id limit 100"
+    assert count(pruned, "point_details") < count(other, "point_details")
+    verdicts = "select * from metrics_anomaly_score order by bucket_end desc, id, training_set_size limit 100"
     assert pruned.sql(verdicts) == other.sql(verdicts)
 
 
@@ -282,20 +284,24 @@ def test_a_preview_saves_nothing_and_counts_by_the_file_that_the_real_command_wo
 def test_every_table_and_reference_has_its_place_in_pruning():
     """A new table of history, or a new reference to one, needs a decision."""
     of_the_present = """scopes resources meta_values edges nodes catalog_tables checks attachments settings audit
-        monitors timetables trust tokens chores cursors booleans label_keys personal_columns"""
-    removed = {table.name for table in (*expiry.PRUNED, *(each.table for each in expiry.OWNED))}
+        monitors timetables trust tokens chores cursors booleans label_keys personal_columns
+        profiles series_properties verdict_forms"""
+    with_points = (schema.verdicts, schema.point_details)
+    removed = {table.name for table in (*expiry.PRUNED, *with_points, *(each.table for each in expiry.OWNED))}
     assert schema.metadata.tables.keys() - removed == set(of_the_present.split())
 
     keys = (each for table in schema.metadata.tables.values() for each in table.c if each.type is schema.Key)
     loose = {str(each) for each in keys if not (each.primary_key or each.foreign_keys)}
     to_resources = "resources.parent_id resources.twin_id edges.upstream edges.downstream timetables.job_id"
-    assert loose == {*map(str, expiry.WITHOUT_FOREIGN_KEY), "incidents.merged_into", *to_resources.split()}
+    others = "incidents.merged_into points.detail_id points.form_id results.parts_of series.properties_id"
+    assert loose == {*map(str, expiry.WITHOUT_FOREIGN_KEY), *others.split(), *to_resources.split()}
 
     for place, table in enumerate(expiry.PRUNED):
         for each in expiry.references_to(table):
             assert each in expiry.OWNED or each.table not in expiry.PRUNED[place:], each
             # Postgres looks for referring rows once for each row that is deleted.
-            is_indexed = any(index.columns[0] is each for index in each.table.indexes)
+            indexes = (*each.table.indexes, each.table.primary_key)
+            is_indexed = any(each.name in index.columns.keys()[: len(table.primary_key)] for index in indexes)
             assert is_indexed or each.table.name in of_the_present.split(), each
 
 

@@ -12,6 +12,7 @@ from riverhead.store.database import Store
 from tests.support.engines import on
 from tests.support.helpers import cli, column, contents, count, failing
 from tests.support.leaks import leaked, report_text, stored_text
+from tests.support.released_stores import back_to_format_0006
 from tests.support.serving import do_chores, serving, token
 from tests.support.watched import Watched, day
 
@@ -66,15 +67,19 @@ def test_labels_of_the_last_format_are_keyed_and_their_series_go_on(engine, rive
         patch.setattr("riverhead.privacy.core.labels.hidden_label", lambda _, table, value: f"hidden {unsalted(value)}")
         before = watched.outcomes(1)
     with closing(Store(store)) as opened, opened.writing() as db:
-        for statement in ("DROP TABLE label_keys", "DROP TABLE personal_columns"):
-            db.exec_driver_sql(statement)
-        old_ids = [row[0] for row in db.exec_driver_sql("SELECT public_id FROM points UNION SELECT digest FROM series")]
-        db.exec_driver_sql("UPDATE alembic_version SET version_num = '0006'")
+        old_ids = [
+            row[0]
+            for row in db.exec_driver_sql("SELECT id FROM data_monitoring_metrics UNION SELECT digest FROM series")
+        ]
+        back_to_format_0006(db)
 
     sizes = (count(riverhead, "series"), count(riverhead, "points"))
     assert leaked([*map(unsalted, NAMES.values()), *old_ids], contents(store)) == []
     assert (
-        column(riverhead, "select data_issue_id from elementary_test_results except select public_id from points") == []
+        column(
+            riverhead, "select data_issue_id from elementary_test_results except select id from data_monitoring_metrics"
+        )
+        == []
     )
     assert watched.outcomes(1, 7) == before
     assert (count(riverhead, "series"), count(riverhead, "points")) == sizes
@@ -163,7 +168,10 @@ def test_an_upload_only_token_neither_takes_a_mark_away_nor_deletes_with_one(eng
 def test_only_a_plain_mark_deletes_and_it_reaches_a_business_metric_too(engine, local):
     watched = watching(engine, local, {"name": "largest", "aggregate": "max(amount)"})
     watched.monitor(1)
-    points, [largest] = count(local, "points"), column(local, "select value from points order by id desc limit 1")
+    points, [largest] = (
+        count(local, "points"),
+        column(local, "select value from points order by series_id desc, bucket_end desc limit 1"),
+    )
     watched.nodes["orders"]["meta"] |= {"gdpr_retention_days": 730, "pii_reviewed_by": "legal"}
     watched.nodes["orders"]["tags"] = ["gdpr_compliant", "pii_removed"]
     assert (watched.outcomes(1, 7), count(local, "points")) == ({"orders.largest": "pass"}, points)

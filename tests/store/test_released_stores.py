@@ -1,11 +1,15 @@
 """Stores that earlier releases wrote open whole. Each has its SQLite dump, and what that release showed of it."""
 
 import json
+import sqlite3
+from contextlib import closing
+from datetime import datetime
 
 import msgspec
 import pytest
 
 from riverhead import Riverhead, RiverheadError
+from riverhead.store.database import Store
 from riverhead.store.version import CURRENT
 from tests.support.helpers import column
 from tests.support.project import shop
@@ -50,3 +54,32 @@ def test_production_keeps_the_environment_that_a_developers_runs_had_joined(stor
     runs = [shop(schema=schema).build(hour=1_000 + n, target=name) for n, name in enumerate(("dev", "prod"))]
     assert [each.environment for each in riverhead.ingest(*runs).recorded] == ["dev", "default"]
     assert not any(scope.quiet for scope in riverhead.status().scopes)
+
+
+@pytest.mark.parametrize("release", ["0005", "0007"])
+@pytest.mark.first_use
+def test_the_relations_of_metrics_keep_every_value(store, release):
+    unusual = """
+        UPDATE points SET public_id = 'sixteen letters!', source_value = 'x', bucket_start = NULL,
+            bucket_end = substr(bucket_end, 1, 19) || '.999999'
+            WHERE id = (SELECT max(id) FROM points WHERE public_id <> '');
+        CREATE VIEW mine AS SELECT * FROM data_monitoring_metrics;
+    """
+    restore(release, "before.db", unusual)
+    restore(release, store, unusual)
+
+    def texts(rows):
+        cells = ([f"{v:%Y-%m-%d %H:%M:%S.%f}" if isinstance(v, datetime) else v for v in row] for row in rows)
+        return sorted(([float(v) if isinstance(v, int) else v for v in row] for row in cells), key=str)
+
+    with closing(sqlite3.connect("before.db")) as before, closing(Store(store)) as after, after.reading() as db:
+        for name in (
+            "data_monitoring_metrics",
+            "metrics_anomaly_score",
+            "anomaly_threshold_sensitivity",
+            "monitors_runs",
+        ):
+            query = f"SELECT * FROM {name}"
+            assert texts(db.exec_driver_sql(query)) == texts(before.execute(query)) != []
+        for query in ("SELECT state, sentence, low, high FROM verdicts", "SELECT value, row_count, mark FROM points"):
+            assert texts(db.exec_driver_sql(query)) == texts(before.execute(query))

@@ -54,6 +54,7 @@ def test_write(engine, local, receiver):
     token("ci", "upload")
 
     assert {name for name, rows in contents("store.db").items() if not rows} <= {
+        "profiles",
         "summaries",
         "catalog_tables",
         "personal_columns",

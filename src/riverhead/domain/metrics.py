@@ -183,7 +183,7 @@ class Series(Struct, frozen=True, gc=False):
 
 
 class StoredPoint(Struct, frozen=True, gc=False):
-    id: int
+    series_id: int
     start: datetime | None
     end: datetime
     value: float

@@ -93,6 +93,9 @@ RECOVERY_TEXTS = {
 }
 
 
+MANY_PARTS = 20  # a result with more parts is stored in less detail
+
+
 class ResultPart(Struct, frozen=True):
     """The part of a monitor's result for one metric of one column, or for one change of a schema."""
 

@@ -27,6 +27,7 @@ from riverhead.runtime.workspace import Workspace
 from riverhead.store.database import Connection, Store
 from riverhead.store.locks import lock_scope
 from riverhead.store.scopes import list_scopes
+from riverhead.store.series import delete_unused_details
 from riverhead.store.settings import FROM_FILE, FROM_SERVER, file_notes, saved_settings_only, values_from_source
 
 _MAX_DAYS = 36_500
@@ -145,12 +146,14 @@ def _execute_plan(store: Store, scope_id: int, context: Context, plan: PrunePlan
     while step:
         with store.writing() as db:
             lock_scope(db, scope_id)
-            sweep, until = Sweep(db), time.monotonic() + _LOCK_SECONDS
+            sweep, until = Sweep(db, plan.horizons), time.monotonic() + _LOCK_SECONDS
             while step:
                 removed += sweep.remove(*step)
                 step = next(steps, None)
                 if time.monotonic() >= until:
                     break
+            if not step and plan.horizons:
+                delete_unused_details(db, scope_id)
             summary = {"days": days, "rows": dict(removed)}
             audit_key = save_audit_entry(db, audit_key, scope_id, context.actor, context.clock(), summary)
         if step and store.location.file:

@@ -12,7 +12,7 @@ from riverhead.monitors import feedback
 from riverhead.monitors.core.marks import MARK_TEXTS, NOTHING_TO_MARK, points_to_mark
 from riverhead.monitors.queries.monitors import stored_monitors
 from riverhead.runtime.context import Context
-from riverhead.store import incidents, invocations, series
+from riverhead.store import incidents, invocations, series, verdicts
 from riverhead.store.database import Connection
 from riverhead.store.locks import lock_scope
 from riverhead.store.settings import add_audit
@@ -52,10 +52,10 @@ def _mark_runs(db: Connection, metric: Metric, context: Context, mark: Mark) -> 
     scope, row, now = metric.scope, metric.row, context.clock()
     assert row.check_id
     key, since = (row.resource_id, row.metric), row.point.end - MEMORY
-    judged = series.load_judged(db, row.check_id, since)
+    judged = verdicts.load_judged(db, row.check_id, since)
     if not (points := points_to_mark(judged, mark, None)):
         raise RiverheadError(f"{metric.view.id} {NOTHING_TO_MARK[mark]}")
-    series.mark_points(db, (point.id for point in points), mark)
+    series.mark_points(db, points, mark)
     add_audit(db, scope.id, context.actor, now, row.check_id, None, MARK_TEXTS[mark])
     if row.incident_id:
         event = Event(now, context.actor, "feedback", f"{MARK_TEXTS[mark]}: {row.resource_name}.{row.metric}.")

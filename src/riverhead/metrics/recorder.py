@@ -32,8 +32,9 @@ from riverhead.runtime.context import Context
 from riverhead.store import checks, invocations
 from riverhead.store.database import Connection
 from riverhead.store.rows import batches
-from riverhead.store.series import load_points, save_verdicts
+from riverhead.store.series import load_points
 from riverhead.store.settings import add_audit, saved_settings_only
+from riverhead.store.verdicts import save_verdicts
 
 _SERIES_AT_ONCE = 2_000
 _MAX_ERRORS = 10

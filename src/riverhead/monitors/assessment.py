@@ -1,6 +1,7 @@
 """Judge stored points, save the verdicts, and work out each monitor's result."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
@@ -9,15 +10,18 @@ from riverhead.domain.metrics import JudgedSeries
 from riverhead.domain.series import series_watched
 from riverhead.monitor_types.base import ActiveMonitor, MonitorResult
 from riverhead.monitors.context import MonitorRun
-from riverhead.monitors.core.results import evaluate
+from riverhead.monitors.core.results import decisive, evaluate
 from riverhead.monitors.core.verdicts import SeriesCase, cases_of, judge_cases
-from riverhead.store.database import Connection, Store
-from riverhead.store.series import load_points, load_series, save_verdicts
+from riverhead.store.database import Connection, small_caches
+from riverhead.store.rows import batches
+from riverhead.store.series import load_points, load_series, series_with_points
+from riverhead.store.verdicts import save_verdicts
 
 # The detector is quickest on many series at once, and memory bounds how many.
-_POINTS_AT_ONCE = 200_000
+_POINTS_AT_ONCE = 40_000
+_SERIES_AT_ONCE = 100
 
-MonitorCases = tuple[ActiveMonitor, list[SeriesCase]]
+Transaction = Callable[[], AbstractContextManager[Connection]]
 
 
 class UnjudgedScan(NamedTuple):
@@ -28,40 +32,62 @@ class UnjudgedScan(NamedTuple):
     after: datetime
 
 
+class MonitorCases(NamedTuple):
+    """These are some of the series that a monitor has to judge."""
+
+    monitor: ActiveMonitor
+    cases: list[SeriesCase]
+    is_last: bool
+
+
 def assess(run: MonitorRun, pending: Iterable[UnjudgedScan]) -> Iterator[MonitorResult]:
-    for chunk in _chunks(run.store, pending):
-        judged = judge_monitors(chunk)
-        with run.writing() as db:
-            save_verdicts(db, [(monitor.check_id, each) for monitor, results in judged for each in results])
-        yield from (evaluate(monitor, results) for monitor, results in judged)
+    return _assess(run.store.reading, run.writing, pending)
 
 
-def load_cases(db: Connection, unjudged: UnjudgedScan) -> list[MonitorCases]:
-    monitors = unjudged.monitors
-    stored = load_series(db, monitors[0].declaration.subject.key, unjudged.slicing_digest)
-    watched = [series_watched([monitor.resolved], stored) for monitor in monitors]
-    oldest = min(monitor.resolved.end - monitor.options.memory for monitor in monitors)
-    points = load_points(db, {series.id for monitor_series in watched for series in monitor_series}, oldest)
-    return [
-        (monitor, cases_of(monitor, [(series, points[series.id]) for series in monitor_series], unjudged.after))
-        for monitor, monitor_series in zip(monitors, watched, strict=True)
-    ]
+def assess_in(db: Connection, pending: Iterable[UnjudgedScan]) -> list[MonitorResult]:
+    """Do what `assess` does, inside the caller's transaction."""
+    return list(_assess(lambda: nullcontext(db), lambda: nullcontext(db), pending))
 
 
-def judge_monitors(chunk: Sequence[MonitorCases]) -> list[tuple[ActiveMonitor, list[JudgedSeries]]]:
-    judged = iter(judge_cases([case for _, cases in chunk for case in cases]))
-    return [(monitor, list(islice(judged, len(cases)))) for monitor, cases in chunk]
+def load_cases(reading: Transaction, unjudged: UnjudgedScan) -> Iterator[MonitorCases]:
+    """Yield the cases of each monitor in turn, a few series at a time."""
+    key, digest = unjudged.monitors[0].declaration.subject.key, unjudged.slicing_digest
+    with reading() as db:
+        stored = load_series(db, key, digest)
+    for monitor in unjudged.monitors:
+        end = monitor.resolved.end
+        oldest = end - monitor.options.memory
+        with reading() as db, small_caches(db):
+            changed = series_with_points(db, key, digest, max(oldest, unjudged.after), end)
+        due = [series for series in series_watched([monitor.resolved], stored) if series.id in changed]
+        for batch in batches(due, _SERIES_AT_ONCE):
+            with reading() as db, small_caches(db):
+                points = load_points(db, (series.id for series in batch), oldest)
+            histories = [(series, points[series.id]) for series in batch]
+            yield MonitorCases(monitor, cases_of(monitor, histories, unjudged.after, len(due)), is_last=False)
+        yield MonitorCases(monitor, [], is_last=True)
 
 
-def _chunks(store: Store, pending: Iterable[UnjudgedScan]) -> Iterator[list[MonitorCases]]:
-    chunk: list[MonitorCases] = []
-    size = 0
-    for unjudged in pending:
-        with store.reading() as db:
-            loaded = load_cases(db, unjudged)
-        chunk += loaded
-        size += sum(len(case.points) for _, cases in loaded for case in cases)
-        if size >= _POINTS_AT_ONCE:
+def _assess(reading: Transaction, writing: Transaction, pending: Iterable[UnjudgedScan]) -> Iterator[MonitorResult]:
+    kept: list[JudgedSeries] = []
+    for chunk in _chunks(part for unjudged in pending for part in load_cases(reading, unjudged)):
+        in_order = iter(judge_cases([case for part in chunk for case in part.cases]))
+        judged = [(part, list(islice(in_order, len(part.cases)))) for part in chunk]
+        with writing() as db, small_caches(db):
+            save_verdicts(db, [(part.monitor.check_id, each) for part, found in judged for each in found])
+        for part, found in judged:
+            kept += [decisive(part.monitor, each) for each in found]
+            if part.is_last:
+                yield evaluate(part.monitor, kept)
+                kept = []
+        del in_order, judged  # so that they are freed before the next chunk is judged
+
+
+def _chunks(parts: Iterable[MonitorCases]) -> Iterator[list[MonitorCases]]:
+    chunk, size = [], 0
+    for part in parts:
+        chunk.append(part)
+        if (size := size + sum(len(case.points) for case in part.cases)) >= _POINTS_AT_ONCE:
             yield chunk
             chunk, size = [], 0
     if chunk:

@@ -19,10 +19,9 @@ from riverhead.monitor_types.base import (
     SeriesMonitor,
     StoredMonitor,
 )
-from riverhead.monitors.assessment import UnjudgedScan, judge_monitors, load_cases
+from riverhead.monitors.assessment import UnjudgedScan, assess_in
 from riverhead.monitors.core.identity import resume
 from riverhead.monitors.core.marks import INSTANT, MARK_TEXTS, NOTHING_TO_MARK, points_to_mark
-from riverhead.monitors.core.results import evaluate
 from riverhead.monitors.lookup import find_monitors, recent_verdicts
 from riverhead.monitors.queries.monitors import stored_monitors
 from riverhead.monitors.results import save_results
@@ -94,10 +93,9 @@ def _judge_again(db: Connection, monitor: ActiveMonitor, judged: Sequence[Judged
         raise RiverheadError(f"{monitor.declaration.name} {NOTHING_TO_MARK[mark]}")
     if mark is Mark.NEW_LEVEL:  # earlier points stay anomalous, but no longer fail the monitor
         monitor = monitor.with_progress(dismissed_to=monitor.resolved.end)
-    series.mark_points(db, (point.id for point in points), mark)
+    series.mark_points(db, points, mark)
     progress = monitor.progress
     after = min(filter(None, (progress.bad_since, progress.counted_after, *(point.end - INSTANT for point in points))))
     digest = judged[-1].series.slicing_digest if judged else ""
-    [(_, again)] = judge_monitors(load_cases(db, UnjudgedScan([monitor], digest, after)))
-    series.save_verdicts(db, [(monitor.check_id, each) for each in again])
-    return replace(evaluate(monitor, again), recovery=None)
+    [result] = assess_in(db, [UnjudgedScan([monitor], digest, after)])
+    return replace(result, recovery=None)

@@ -19,7 +19,7 @@ from riverhead.monitors.views import MonitorView, PointView, view_of, view_of_ch
 from riverhead.runtime.context import Context
 from riverhead.runtime.scopes import open_scopes
 from riverhead.store.database import Connection
-from riverhead.store.series import load_judged
+from riverhead.store.verdicts import load_judged
 
 
 class SeriesView(Struct, frozen=True):

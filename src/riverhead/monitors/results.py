@@ -45,6 +45,7 @@ def save_results(
     parts = [
         (result_keys[each.monitor.check_id], _part_id(invocation_id, each.monitor, part), part)
         for each in results
+        if not monitors.reuse_parts(db, each.monitor.check_id, result_keys[each.monitor.check_id], each.parts)
         for part in each.parts
     ]
     monitors.save_parts(db, parts)

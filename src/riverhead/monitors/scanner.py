@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from riverhead.artifacts.secrets import MASK
 from riverhead.domain.elementary_ids import dimensions_in
 from riverhead.domain.errors import RiverheadError, UnreachableError, WarehouseError
-from riverhead.domain.metrics import Point, Series
 from riverhead.domain.monitors import ResolvedMonitor, SqlContext, Subject
 from riverhead.domain.resources import name_key
 from riverhead.domain.runs import Anomaly, AnomalyKind, Outcome
@@ -35,7 +34,7 @@ from riverhead.privacy.policy import Privacy, mark_rules
 from riverhead.privacy.purge import needs_purge, purge_metric, purge_series
 from riverhead.privacy.queries.columns import ensure_label_key, read_label_key, save_detected_kinds
 from riverhead.store import series
-from riverhead.store.database import Connection
+from riverhead.store.database import Connection, small_caches
 from riverhead.store.subjects import rewritten_since
 from riverhead.warehouses.base import Warehouse
 
@@ -97,7 +96,7 @@ class Scanner:
                 self.results += measured.results
                 if measured.monitors:
                     self._buffered.append((each.scan, measured))
-                    self._points_buffered += sum(map(len, measured.points.values()))
+                    self._points_buffered += measured.size
                 if self._points_buffered > _MAX_POINTS_WAITING:
                     self.store_points()
             run.context.show_progress(done, len(planned))
@@ -158,18 +157,21 @@ class Scanner:
 
     def _save_scan(self, scan: Scan, measured: ScanResult) -> UnjudgedScan:
         run, subject, digest = self._run, _subject(measured.monitors), scan_key_digest(scan.scan_key)
-        with run.writing() as db:
+        with run.writing() as db, small_caches(db):
             if measured.rename:
                 self._relabel(db, subject, scan, measured.rename)
             if measured.seen_kind and (column := find_column(" ".join(scan.scan_key.dimensions), scan.columns)):
                 save_detected_kinds(db, run.scope.id, {(subject.id, name_key(column.name)): measured.seen_kind})
-            saved = series.save_series(db, run.scope.id, subject.key, run.secrets.mask(list(measured.points)))
-            points: dict[Series, Sequence[Point]] = dict(zip(saved, measured.points.values(), strict=True))
+            span, returned = (measured.after, measured.until, run.now), set[int]()
+            for chunk in measured.chunks:
+                saved = series.save_series(db, run.scope.id, subject.key, run.secrets.mask(list(chunk)))
+                series.replace_points(db, subject.key, dict(zip(saved, chunk.values(), strict=True)), *span)
+                returned.update(each.id for each in saved)
             if not measured.capped:  # a series that the scan did not return has lost its points
                 stored = series.load_series(db, subject.key, digest)
-                resolved_monitors = [monitor.resolved for monitor in measured.monitors]
-                points = dict.fromkeys(series_watched(resolved_monitors, stored), ()) | points
-            series.replace_points(db, points, measured.after, measured.until, run.now)
+                others = [each for each in stored if each.id not in returned]
+                lost = series_watched([monitor.resolved for monitor in measured.monitors], others)
+                series.replace_points(db, subject.key, dict.fromkeys(lost, ()), *span)
         return UnjudgedScan(measured.monitors, digest, measured.after)
 
     def _labels(self, planned: PlannedScan) -> SegmentLabels | None:
@@ -237,7 +239,8 @@ class Scanner:
 
         pool = ThreadPoolExecutor(self._warehouse.threads)
         try:
-            for future in as_completed([pool.submit(attempt, item) for item in items]):
+            # Nothing else refers to the futures, so each result is freed once it has been used.
+            for future in as_completed(pool.submit(attempt, item) for item in items):
                 yield future.result()
         finally:
             pool.shutdown(wait=False, cancel_futures=True)

@@ -15,7 +15,7 @@ from sqlalchemy.exc import DBAPIError
 from riverhead.domain.errors import StoreError, WriteConflictError
 from riverhead.private_files import create_private
 from riverhead.store import version
-from riverhead.store.location import Location
+from riverhead.store.location import SQLITE_CACHES, Location
 from riverhead.store.locks import lock_schema
 from riverhead.store.memo import ScopeCache
 
@@ -279,6 +279,21 @@ def rollback_on_error(db: Connection, on_error: Callable[[Exception], None]) -> 
             raise
         savepoint.rollback()
         on_error(error)
+
+
+@contextmanager
+def small_caches(db: Connection) -> Iterator[None]:
+    """Keep SQLite from holding pages in memory, for work that passes over many of them once."""
+    if not isinstance(driver := db.connection.driver_connection, sqlite3.Connection):
+        yield
+        return
+    driver.execute("PRAGMA mmap_size = 0")
+    driver.execute("PRAGMA cache_size = -8192")
+    try:
+        yield
+    finally:
+        for pragma in () if db.invalidated else SQLITE_CACHES:
+            driver.execute(pragma)
 
 
 def _was_rolled_back(connection: object) -> bool:

@@ -39,6 +39,19 @@ seconds_between = _per_store(
     sqlite="round((julianday({1}) - julianday({0})) * 86400)",
     postgresql="CAST(extract(epoch FROM {1} - {0}) AS DOUBLE PRECISION)",
 )
+time_at = _per_store(
+    "time_at",  # takes the seconds since 1970
+    DateTime(),
+    sqlite="(datetime(CAST(round(({0}) * 1e6) AS INTEGER) / 1000000, 'unixepoch') "
+    "|| '.' || substr('000000' || CAST(round(({0}) * 1e6) AS INTEGER), -6))",
+    postgresql="(to_timestamp({0}) AT TIME ZONE 'UTC')",
+)
+id_text = _per_store(
+    "id_text",
+    Text(),
+    sqlite="CASE length({0}) WHEN 16 THEN lower(hex({0})) ELSE rtrim(CAST({0} AS TEXT)) END",
+    postgresql="CASE length({0}) WHEN 16 THEN encode({0}, 'hex') ELSE rtrim(convert_from({0}, 'UTF8')) END",
+)
 json_member = _per_store(
     "json_member", Text(), sqlite="json_extract({0}, '$.' || {1})", postgresql="(CAST({0} AS json) ->> {1})"
 )

@@ -13,6 +13,10 @@ from riverhead.domain.errors import MissingExtraError, StoreError
 from riverhead.private_files import create_private
 
 _CONNECT_SECONDS = 5
+SQLITE_CACHES = (
+    "PRAGMA mmap_size = 134217728",  # a scan then copies no pages
+    "PRAGMA cache_size = -65536",  # 64 MiB at most: indexes on hashes are read at random
+)
 _POSTGRES_SCHEMES = ("postgres", "postgresql")
 _BUCKET_SCHEMES = ("s3", "gs", "az")
 _BUCKET_AND_KEY = re.compile(r"([A-Za-z0-9][A-Za-z0-9._-]*)((?:/(?!\.\.?(?:/|$))[A-Za-z0-9._=+@,:() -]+)*)(/?)")
@@ -85,8 +89,8 @@ class Location:
         @event.listens_for(engine, "connect")
         def configure(connection: sqlite3.Connection, _: Any) -> None:
             connection.isolation_level = None
-            connection.execute("PRAGMA mmap_size = 134217728")  # a scan then copies no pages
-            connection.execute("PRAGMA cache_size = -65536")  # 64 MiB at most: indexes on hashes are read at random
+            for pragma in SQLITE_CACHES:
+                connection.execute(pragma)
 
         @event.listens_for(engine, "begin")
         def begin(db: Connection) -> None:

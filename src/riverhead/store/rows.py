@@ -1,6 +1,6 @@
 """Read and write many rows at once."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from importlib import import_module
 from itertools import islice
@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from sqlalchemy import (
     ColumnElement,
     Connection,
+    Delete,
     Dialect,
     Executable,
     Insert,
@@ -25,7 +26,7 @@ from riverhead.domain.pages import Paging
 
 T = TypeVar("T")
 Values = Mapping[str, Any]
-_Builder = Callable[[Table, Dialect], Insert | Update]
+_Builder = Callable[[Table, Dialect], Insert | Update | Delete]
 
 _BATCH_SIZE = 2_000
 
@@ -83,8 +84,27 @@ def insert_one(db: Connection, table: Table, row: Values) -> int:
 
 
 def update_rows(db: Connection, table: Table, rows: Iterable[Values]) -> None:
-    """Update rows by their `id`. All rows must have the same keys."""
+    """Update rows by their primary key. All rows must have the same keys."""
     _execute_many(db, table, _update, rows)
+
+
+def delete_rows(db: Connection, table: Table, rows: Iterable[Values]) -> None:
+    """Delete rows by their primary key."""
+    _execute_many(db, table, _delete, rows)
+
+
+def shared_keys(
+    db: Connection, table: Table, wanted: Collection[tuple[Any, ...]], *among: ColumnElement[bool]
+) -> dict[tuple[Any, ...], int]:
+    """Return the key of each row, given as its values after `id`, and insert the rows that `among` does not find."""
+    if not wanted:
+        return {}
+    query = select(table).where(*among)
+    keys = {row[1:]: row[0] for row in fetch(db, query)}
+    if new := [row for row in wanted if row not in keys]:
+        insert_rows(db, table, (dict(zip(table.c.keys()[1:], row, strict=True)) for row in new))
+        keys = {row[1:]: row[0] for row in fetch(db, query)}
+    return keys
 
 
 def _insert(table: Table, dialect: Dialect) -> Insert:
@@ -97,7 +117,11 @@ def _insert_if_new(table: Table, dialect: Dialect) -> Insert:
 
 
 def _update(table: Table, dialect: Dialect) -> Update:
-    return table.update().where(table.c.id == bindparam("id"))
+    return table.update().where(*(key == bindparam(key.name) for key in table.primary_key))
+
+
+def _delete(table: Table, dialect: Dialect) -> Delete:
+    return table.delete().where(*(key == bindparam(key.name) for key in table.primary_key))
 
 
 def _execute_many(db: Connection, table: Table, build: _Builder, rows: Iterable[Values]) -> None:
@@ -107,8 +131,10 @@ def _execute_many(db: Connection, table: Table, build: _Builder, rows: Iterable[
     """
     for batch in batches(rows):
         given = {name: list(map(itemgetter(name), batch)) for name in batch[0] if name in table.c}
-        # SQLite's driver is slowest at binding a null, so an insert leaves out the columns that have nothing else.
-        keys = (n for n, values in given.items() if n != "id" and (build is _update or values.count(None) < len(batch)))
+        if build in (_update, _delete):
+            keys = [name for name in given if not table.c[name].primary_key]
+        else:  # SQLite's driver is slowest at binding a null, so leave out the columns that have nothing else
+            keys = [name for name, values in given.items() if name != "id" and values.count(None) < len(batch)]
         sql, converters = _compile(build, table, db.dialect, tuple(keys))
         columns = [
             [None if v is None else convert(v) for v in given[name]] if convert else given[name]

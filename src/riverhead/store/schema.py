@@ -2,7 +2,20 @@
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, ForeignKey, Index, Integer, MetaData, Table, Text, text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    text,
+)
 
 from riverhead.domain import definitions as domain
 from riverhead.domain.alerts import LastNotification, Message
@@ -12,7 +25,7 @@ from riverhead.domain.pipeline import LearnedSchedule
 from riverhead.domain.resources import AttachedIncident, Deduction, Details
 from riverhead.domain.runs import Anomaly, Window
 from riverhead.domain.targets import TargetIdentity
-from riverhead.store.types import JsonText, Key, Utc
+from riverhead.store.types import HashId, JsonText, Key, Seconds, Utc
 
 metadata = MetaData(
     naming_convention={
@@ -254,6 +267,7 @@ results = _table(
     *_optional(JsonText(), "adapter_response warn_after error_after"),
     *_optional(Windows, "built_batches failed_batches"),
     Column("signs", JsonText(tuple[Anomaly, ...])),
+    Column("parts_of", Key),  # an earlier result that has the same parts, in place of its own
     Index(None, "invocation_key"),
     Index(None, "check_id", "at"),
     # Postgres looks up the references to each row that is pruned.
@@ -373,41 +387,77 @@ monitors = _table(
     Index(None, "check_id", unique=True),
 )
 
+# How a table is sliced, as Elementary writes it. It is longer than all else that is stored of a series.
+series_properties = _table(
+    "series_properties", _refers("resource_id", "resources"), _required("properties"), Index(None, "resource_id")
+)
+
 series = _table(
     "series",
     _refers("scope_id", "scopes"),
     _refers("resource_id", "resources"),
-    *(_required(name) for name in ("digest", "context", "metric", "full_table_name", "properties")),
+    *(_required(name) for name in ("digest", "context", "metric", "full_table_name")),
     *_optional(Text, "column_name dimension segment"),
     _required("slicing_digest"),
+    Column("properties_id", Key),  # a pipeline metric has none
     Index(None, "resource_id", "digest", unique=True),
 )
 
-points = _table(
+# A store has millions of points, so each byte counts. A routine verdict is in its point's row: see `verdicts.py`.
+points = Table(
     "points",
-    _refers("series_id", "series"),
-    _required("public_id"),
-    Column("bucket_start", Utc),
-    _required("bucket_end", Utc),
+    metadata,
+    Column("series_id", Key, ForeignKey("series.id"), primary_key=True),
+    Column("bucket_end", Seconds, primary_key=True),
+    Column("hours", Double),  # the bucket's length
+    Column("public_id", HashId),
     _required("value", Double),
     Column("row_count", BigInteger),
-    *_optional(Text, "source_value mark"),
-    _required("measured_at", Utc),
-    Index(None, "series_id", "bucket_end", unique=True),
+    Column("mark", Text),
+    *_optional(Key, "detail_id form_id"),  # a foreign key would need an index
+    *_optional(Double, "expected low high score"),
+    sqlite_with_rowid=False,
 )
 
-# Several checks can judge one point.
-verdicts = _table(
-    "verdicts",
+# What many points of a table have in common. The points of pipeline metrics have none.
+point_details = _table(
+    "point_details",
+    _refers("resource_id", "resources"),
+    _required("measured_at", Utc),
+    Column("source_value", Text),
+    # Of the routine verdict.
+    Column("trained_on", Integer),
+    Column("trained_from", Utc),
+    Index(None, "resource_id", "measured_at"),
+)
+
+# What many routine verdicts of a check have in common.
+verdict_forms = _table(
+    "verdict_forms",
     _refers("check_id", "checks"),
-    _refers("point_id", "points"),
+    *(_required(name) for name in ("state", "sentence")),
+    *_optional(Text, "shape edges"),  # if set, `sentence` follows a phrase that compares the value with these edges
+    _required("scale", Double),  # the point's row has `expected`, `low` and `high` multiplied by this
+    _required("sensitivity", Double),
+    Index(None, "check_id"),
+)
+
+# All other verdicts. Several checks can judge one point.
+IS_BAD = text("state IN ('anomalous', 'shifted')")
+verdicts = Table(
+    "verdicts",
+    metadata,
+    Column("series_id", Key, primary_key=True),
+    Column("bucket_end", Seconds, primary_key=True),
+    Column("check_id", Key, ForeignKey("checks.id"), primary_key=True),
     _required("state"),
     _required("sentence"),
     *_optional(Double, "expected low high score spread"),
     _required("trained_on", Integer),
-    Column("trained_from", Utc),
-    Index(None, "point_id", "check_id", unique=True),
-    Index(None, "check_id", "state"),
+    Column("trained_from", Seconds),
+    ForeignKeyConstraint(["series_id", "bucket_end"], ["points.series_id", "points.bucket_end"]),
+    Index("ix_verdicts_bad", "check_id", sqlite_where=IS_BAD, postgresql_where=IS_BAD),
+    sqlite_with_rowid=False,
 )
 
 # The part of a monitor's or an imported test's result that is about one metric or one schema change.
@@ -463,6 +513,15 @@ timetables = _table(
     _required("other_jobs", JsonText(tuple[int, ...])),
     *_optional(Key, "job_id job_run_key"),
     _required("streak", Integer),
+    Index(None, "resource_id", unique=True),
+)
+
+# What automatic monitors have learned about a table.
+profiles = _table(
+    "profiles",
+    _refers("scope_id", "scopes"),
+    _refers("resource_id", "resources"),
+    _required("state", JsonText()),
     Index(None, "resource_id", unique=True),
 )
 

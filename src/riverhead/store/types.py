@@ -1,17 +1,19 @@
 """Define column types that behave alike on SQLite and Postgres."""
 
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
 import msgspec
-from sqlalchemy import BigInteger, DateTime, Dialect, Integer, Text, TypeDecorator
+from sqlalchemy import BigInteger, DateTime, Dialect, Double, Integer, LargeBinary, Text, TypeDecorator
 
 # SQLite numbers rows by itself only in a column declared INTEGER.
 Key = BigInteger().with_variant(Integer(), "sqlite")
 
 _to_json = msgspec.json.Encoder().encode
+_MD5 = re.compile("[0-9a-f]{32}")
 
 
 def _as_naive_utc(time: datetime | None) -> datetime | None:
@@ -23,10 +25,26 @@ def _as_utc_text(time: datetime | None) -> str | None:
     return None if time is None else time.astimezone(UTC).isoformat(" ", "microseconds")[:26]
 
 
-@lru_cache(maxsize=4_096)  # and the points of a table's series share theirs
-def as_time(stored: datetime | str | None) -> datetime | None:
+@lru_cache(maxsize=4_096)
+def _as_time(stored: datetime | str | None) -> datetime | None:
     time = datetime.fromisoformat(stored) if isinstance(stored, str) else stored
     return time and time.replace(tzinfo=UTC)
+
+
+@lru_cache(maxsize=4_096)  # the points of a table's series share their times
+def from_seconds(seconds: float | None) -> datetime | None:
+    return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
+
+
+@lru_cache(maxsize=4_096)
+def to_seconds(time: datetime | None) -> float | None:
+    return None if time is None else time.timestamp()
+
+
+def _as_id_bytes(text: str | None) -> bytes | None:
+    if text is None:
+        return None
+    return bytes.fromhex(text) if _MD5.fullmatch(text) else text.encode().ljust(17)
 
 
 def _as_json_text(value: Any) -> str | None:
@@ -45,7 +63,30 @@ class Utc(TypeDecorator[datetime]):
         return _as_utc_text if dialect.name == "sqlite" else _as_naive_utc
 
     def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[Any], datetime | None]:
-        return as_time
+        return _as_time
+
+
+class Seconds(TypeDecorator[datetime]):
+    """Stores a time as the seconds since 1970. Microseconds are kept, and SQLite needs only 4 bytes without them."""
+
+    impl = Double
+    cache_ok = True
+
+    def bind_processor(self, dialect: Dialect) -> Callable[[datetime | None], Any]:
+        return to_seconds
+
+    def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[Any], datetime | None]:
+        return from_seconds
+
+
+class HashId(TypeDecorator[str]):
+    """Stores an MD5 hash in 16 bytes, and any other id as text padded to be longer. `functions.id_text` reads both."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def bind_processor(self, dialect: Dialect) -> Callable[[str | None], bytes | None]:
+        return _as_id_bytes
 
 
 class JsonText(TypeDecorator[Any]):

@@ -3,7 +3,7 @@
 from array import array
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 from heapq import merge
 
@@ -11,6 +11,7 @@ from sqlalchemy import Column, Connection, Table, func, select
 
 from riverhead.store import schema
 from riverhead.store.rows import batches, insert_one, stream, update_rows
+from riverhead.store.series import count_points_before, delete_points_before
 
 Reference = Column[int]
 
@@ -26,7 +27,6 @@ OWNED: set[Reference] = {
     schema.deliveries.c.audience_id,
     schema.samples.c.result_id,
     schema.result_parts.c.result_id,
-    schema.verdicts.c.point_id,
     schema.definition_columns.c.definition_id,
 }
 WITHOUT_FOREIGN_KEY: dict[Reference, Table] = {
@@ -43,9 +43,17 @@ class PrunePlan:
     def __init__(self) -> None:
         self._keys: dict[Table, array[int]] = defaultdict(lambda: array("q"))
         self._roots: dict[Table, array[int]] = {}  # the keys to delete, without the rows that they own
+        self.horizons: Mapping[int, datetime] = {}  # by series: its points that end before this are deleted
+        self._point_counts = Counter[str]()
 
     def counts(self) -> Counter[str]:
-        return +Counter({table.name: len(keys) for table, keys in self._keys.items()})
+        keyed = {table.name: len(keys) for table, keys in self._keys.items() if table is not schema.points}
+        return self._point_counts + Counter(keyed)
+
+    def add_points(self, db: Connection, horizons: Mapping[int, datetime]) -> None:
+        """Add old points. They have no keys of their own, so those of their series stand for them."""
+        self.horizons, self._point_counts = horizons, count_points_before(db, horizons)
+        self._roots[schema.points] = self._keys[schema.points] = array("q", sorted(horizons))
 
     def has(self, table: Table, key: int) -> bool:
         keys = self._keys[table]
@@ -54,7 +62,7 @@ class PrunePlan:
     def add(self, db: Connection, table: Table, expired: Iterable[int]) -> None:
         """Add a table's expired keys, in ascending order. Call this once for each table, in the order of `PRUNED`."""
         highest = None if any(column.table is table for column in OWNED) else highest_key(db, table)
-        roots, sweep = array("q"), Sweep(db, self)
+        roots, sweep = array("q"), Sweep(db, self.horizons, self)
         for batch in batches(key for key in expired if key != highest):
             roots.extend(sweep.unused(table, batch))
         self._roots[table] = roots
@@ -79,8 +87,8 @@ class PrunePlan:
 class Sweep:
     """Finds and deletes unreferenced rows within one transaction. Rows in `plan` count as already deleted."""
 
-    def __init__(self, db: Connection, plan: PrunePlan | None = None) -> None:
-        self._db, self._plan = db, plan or PrunePlan()
+    def __init__(self, db: Connection, horizons: Mapping[int, datetime], plan: PrunePlan | None = None) -> None:
+        self._db, self._horizons, self._plan = db, horizons, plan or PrunePlan()
         self._current_references: dict[Reference, set[int]] = {}
 
     def unused(self, table: Table, keys: list[int]) -> list[int]:
@@ -92,9 +100,14 @@ class Sweep:
 
     def remove(self, table: Table, keys: list[int]) -> Counter[str]:
         """Delete these rows, except any that came into use after planning. The caller holds the scope's lock."""
+        if table is schema.points:
+            return delete_points_before(self._db, {key: self._horizons[key] for key in keys})
         return _delete(self._db, table.c.id, self.unused(table, keys))
 
     def _used(self, column: Reference, keys: list[int]) -> set[int]:
+        if column.table is schema.points:
+            with_points = self._db.scalars(select(column).where(column.in_(keys)).distinct())
+            return {key for key in with_points if not self._plan.has(schema.points, key)}
         if column.table in PRUNED or column.table in (owned.table for owned in OWNED):
             query = select(column.table.c.id, column).where(column.in_(keys))
             return {key for referrer, key in stream(self._db, query) if not self._plan.has(column.table, referrer)}

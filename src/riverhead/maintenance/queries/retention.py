@@ -41,6 +41,7 @@ from riverhead.store.schema import (
     schema_columns,
     series,
 )
+from riverhead.store.verdicts import series_judged_by
 
 _PIPELINE_HISTORY = MEMORY + timedelta(weeks=1)  # a metric's page compares its last week with earlier ones
 _LAST_JOB_RUNS = 2  # a run is compared with the one before
@@ -63,7 +64,8 @@ class _SeriesExtent(NamedTuple):
     id: int
     resource_id: int
     slicing_digest: str
-    newest: datetime | None  # the end of its latest bucket
+    oldest: datetime | None  # the ends of its first and its latest bucket
+    newest: datetime | None
     type: str  # of its resource
     last_seen_at: datetime | None
 
@@ -134,7 +136,7 @@ class PrunePlanner:
         return sorted(old)
 
     def _results(self) -> Iterator[int]:
-        kept = {*self._last_results_of_open_checks(), *self._builds()}
+        kept = {*self._last_results_of_open_checks(), *self._builds(), *self._holders_of_parts()}
         query = select(results.c.id).join(invocations).where(invocations.c.scope_id == self._scope_id, self._is_old)
         old = stream(self._db, query.where(results.c.at < self._before).order_by(results.c.id))
         return (key for (key,) in old if key not in kept)
@@ -153,6 +155,12 @@ class PrunePlanner:
         recency = _recency(results.c.at, results.c.check_id)
         ranked = select(results.c.id, recency).where(results.c.check_id.in_(self._open_checks)).subquery()
         return iter(self._db.scalars(select(ranked.c.id).where(ranked.c.recency <= self._needs.last_results)))
+
+    def _holders_of_parts(self) -> Iterator[int]:
+        """Yield the results whose parts are shared by one that is recent, or is the latest of its check."""
+        query = select(results.c.parts_of).join_from(monitors, checks).join(results, results.c.check_id == checks.c.id)
+        stays = (results.c.at >= self._before) | (results.c.id == checks.c.latest_result_id)
+        return iter(self._db.scalars(query.where(checks.c.scope_id == self._scope_id, stays).distinct()))
 
     def _builds(self) -> Iterator[int]:
         """Yield the builds to keep: those that date a failure, and full refreshes that make a monitor rescan."""
@@ -229,16 +237,16 @@ class PrunePlanner:
 
     def _add_series(self) -> None:
         """Add old points and empty series. A series that an open incident's charts show is kept whole."""
-        judged = (
-            select(points.c.series_id).join(schema.verdicts).where(schema.verdicts.c.check_id.in_(self._open_checks))
+        shown = series_judged_by(self._db, set(self._db.scalars(self._open_checks)))
+        ends = (
+            select(end(points.c.bucket_end)).where(points.c.series_id == series.c.id) for end in (func.min, func.max)
         )
-        shown: set[int] = set(self._db.scalars(judged.distinct()))
-        newest = select(func.max(points.c.bucket_end)).where(points.c.series_id == series.c.id).scalar_subquery()
-        query = select(*series.c["id", "resource_id", "slicing_digest"], newest, resources.c.type)
-        query = query.add_columns(resources.c.last_seen_at).join_from(series, resources)
+        query = select(*series.c["id", "resource_id", "slicing_digest"], *(end.scalar_subquery() for end in ends))
+        query = query.add_columns(*resources.c["type", "last_seen_at"]).join_from(series, resources)
         rows = [_SeriesExtent(*row) for row in fetch(self._db, query.where(series.c.scope_id == self._scope_id))]
         horizons = {row.id: min(at, self._before) for row in rows if row.id not in shown and (at := self._horizon(row))}
-        self._plan.add(self._db, points, self._points(horizons))
+        old = (row.id for row in rows if row.id in horizons and row.oldest and row.oldest < horizons[row.id])
+        self._plan.add_points(self._db, {key: horizons[key] for key in old})
         ended = (row.id for row in rows if row.id in horizons and (not row.newest or row.newest < horizons[row.id]))
         self._plan.add(self._db, series, sorted(ended))
 
@@ -251,15 +259,6 @@ class PrunePlanner:
         if row.type == "job":
             return min(newest, self._learned_before)
         return self._learned_before if row.last_seen_at else newest - _PIPELINE_HISTORY
-
-    def _points(self, horizons: Mapping[int, datetime]) -> Iterator[int]:
-        query = select(*points.c["id", "series_id", "bucket_end"]).join(series)
-        query = query.where(series.c.scope_id == self._scope_id, points.c.bucket_end < self._before)
-        return (
-            key
-            for key, series_id, end in stream(self._db, query.order_by(points.c.id))
-            if end < horizons.get(series_id, end)
-        )
 
     def _schema_columns(self) -> list[int]:
         """Return old snapshots of columns. Each table keeps its latest, to compare the next one with."""

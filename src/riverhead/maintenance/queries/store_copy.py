@@ -71,7 +71,7 @@ def _drop_tables(db: Connection, names: set[str]) -> None:
 
 def _copy(source: Connection, destination: Connection, table: Table, *, history: bool) -> int:
     """Copy one table from driver to driver, since SQLAlchemy's work on each value would take most of the time."""
-    query = select(*(type_coerce(each, NullType()) for each in table.c)).order_by(table.c.id)
+    query = select(*(type_coerce(each, NullType()) for each in table.c)).order_by(*table.primary_key)
     if not history and table.name in _REFERENCED_BY_NODES:  # copy only the versions that a node refers to
         column, reference = _REFERENCED_BY_NODES[table.name]
         used = union(select(schema.nodes.c[reference]), select(schema.nodes.c[f"ran_{reference}"]))
@@ -85,7 +85,7 @@ def _copy(source: Connection, destination: Connection, table: Table, *, history:
     except (DBAPIError, destination.dialect.loaded_dbapi.Error) as error:  # from either store
         cause = str(getattr(error, "orig", error)).partition("\n")[0]
         raise StoreError(f"cannot copy the table {table.name}, so nothing was copied: {cause}") from error
-    if insert is _insert_into_postgres:
+    if insert is _insert_into_postgres and "id" in table.c:
         highest = select(func.max(table.c.id)).scalar_subquery()
         destination.execute(select(func.setval(func.pg_get_serial_sequence(table.name, "id"), highest)))
     return count

@@ -40,7 +40,7 @@ from riverhead.store.schema import (
     timetables,
     verdicts,
 )
-from riverhead.store.series import OF_PIPELINE
+from riverhead.store.series import BUCKET_START, OF_PIPELINE, hours_between
 
 Key = tuple[int, str]  # a resource's key, and a metric
 
@@ -123,7 +123,7 @@ def series_for(db: Connection, scope_id: int, keys: Collection[Key]) -> dict[Key
     query = select(*series.c["resource_id", "metric", "id"]).where(OF_PIPELINE)
     found = {(row[0], row[1]): row[2] for row in fetch_in(db, query, series.c.resource_id, {key for key, _ in keys})}
     new = [key for key in keys if key not in found]
-    blank = dict.fromkeys(("slicing_digest", "full_table_name", "properties"), "")
+    blank = dict.fromkeys(("slicing_digest", "full_table_name"), "")
     rows = (
         blank | {"resource_id": key, "digest": name, "metric": name, "context": PIPELINE_METRICS[name].context}
         for key, name in new
@@ -152,12 +152,10 @@ def add_points(db: Connection, measured: Iterable[tuple[Series, MetricPoint]]) -
     rows = (
         {
             "series_id": each.id,
-            "public_id": "",
-            "bucket_start": point.start,
+            "hours": hours_between(point.start, point.end),
             "bucket_end": point.end,
             "value": point.value,
             "mark": Mark.EXCLUDED if point.excluded else None,
-            "measured_at": point.end,
         }
         for each, point in measured
     )
@@ -167,26 +165,25 @@ def add_points(db: Connection, measured: Iterable[tuple[Series, MetricPoint]]) -
 def drop_points_of(db: Connection, run: JobRun) -> None:
     """Delete a job run's points, because the run has continued and will be measured again."""
     of_job = select(series.c.id).where(series.c.resource_id == run.job_resource_id)
-    of_run = (points.c.series_id.in_(of_job), points.c.bucket_end == run.finished_at)
-    db.execute(verdicts.delete().where(verdicts.c.point_id.in_(select(points.c.id).where(*of_run))))
-    db.execute(points.delete().where(*of_run))
+    for table in (verdicts, points):
+        db.execute(table.delete().where(table.c.series_id.in_(of_job), table.c.bucket_end == run.finished_at))
 
 
 def times_in(db: Connection, run: JobRun) -> list[ModelTime]:
     """Return the execution times of a job run's models."""
     joined = series.join(points).join(verdicts).join(resources, series.c.resource_id == resources.c.id)
-    query = select(resources.c.public_id, points.c.value, *verdicts.c["expected", "state"]).select_from(joined)
+    query = select(resources.c.public_id, points.c.value, *verdicts.c["expected", "state"], BUCKET_START)
     scope = select(resources.c.scope_id).where(resources.c.id == run.job_resource_id).correlate(None).scalar_subquery()
-    query = query.where(series.c.scope_id == scope, OF_PIPELINE, series.c.metric == EXECUTION_TIME)
+    query = query.select_from(joined).where(series.c.scope_id == scope, OF_PIPELINE, series.c.metric == EXECUTION_TIME)
     within = points.c.bucket_end.between(run.started_at, run.finished_at)
-    return [ModelTime(*row) for row in fetch(db, query.where(within, points.c.bucket_start == run.started_at))]
+    return [ModelTime(*row) for *row, start in fetch(db, query.where(within)) if start == run.started_at]
 
 
 def successful_runs(db: Connection, keys: Collection[int], since: datetime) -> dict[int, list[Window]]:
     """Return the start and end of each model's successful runs, as its freshness points record them."""
-    query = select(series.c.resource_id, *points.c["bucket_start", "bucket_end"]).join_from(series, points)
+    query = select(series.c.resource_id, BUCKET_START, points.c.bucket_end).join_from(series, points)
     query = query.where(OF_PIPELINE, series.c.metric == FRESHNESS)
-    query = query.where(points.c.bucket_end > since, points.c.bucket_start.is_not(None)).order_by(points.c.bucket_end)
+    query = query.where(points.c.bucket_end > since, points.c.hours.is_not(None)).order_by(points.c.bucket_end)
     found = defaultdict(list)
     for key, start, end in fetch_in(db, query, series.c.resource_id, keys):
         found[key].append((start, end))

@@ -1,25 +1,21 @@
 """Read series for display, whether a table monitor or the pipeline measures them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, case, func, select
+from sqlalchemy import Connection, func, select
 
 from riverhead.domain.metrics import Mark, State
 from riverhead.domain.pages import Paging
 from riverhead.monitors.views import PointView
 from riverhead.store.rows import fetch, fetch_in, paged
-from riverhead.store.schema import checks, findings, points, resources, series, verdicts
+from riverhead.store.schema import IS_BAD, checks, findings, point_details, points, resources, series, verdicts
+from riverhead.store.series import BUCKET_START
+from riverhead.store.verdicts import SOURCES, VERDICT_WIDTH, read_verdict
 
 _IN_CATALOG = resources.c.last_seen_at.is_(None) | (resources.c.type == "job")
-# The columns are in the order of the fields of `PointView`. An excluded point may have no verdict of its own.
-_POINT_VIEW = (
-    *points.c["bucket_start", "bucket_end", "value"],
-    func.coalesce(verdicts.c.state, case((points.c.mark == Mark.EXCLUDED, State.EXCLUDED.value))),
-    *verdicts.c["expected", "low", "high", "score", "sentence"],
-    points.c.mark,
-)
+_POINT = (BUCKET_START, *points.c["bucket_end", "value", "mark"])
 
 
 class SeriesState(NamedTuple):
@@ -68,39 +64,51 @@ def latest_points(db: Connection, scope_id: int, resource_ids: Collection[int] |
     later = points.alias("later")
     newest = select(func.max(later.c.bucket_end)).where(later.c.series_id == series.c.id).correlate(series)
     active = (findings.c.scope_id == scope_id) & (findings.c.check_id == checks.c.id) & findings.c.ended_at.is_(None)
-    query = select(
-        *_POINT_VIEW,
-        *series.c["id", "resource_id", "digest", "slicing_digest", "context", "metric"],
-        *series.c["column_name", "dimension", "segment"],
-        *resources.c["public_id", "name"],
-        *checks.c["id", "latest_outcome"],
-        *findings.c["outcome", "incident_id"],
-    ).select_from(
-        series.join(resources)
-        .join(points, (points.c.series_id == series.c.id) & (points.c.bucket_end == newest.scalar_subquery()))
-        .outerjoin(verdicts, verdicts.c.point_id == points.c.id)
-        .outerjoin(checks, checks.c.id == verdicts.c.check_id)
-        .outerjoin(findings, active)
+    latest = series.join(resources).join(
+        points, (points.c.series_id == series.c.id) & (points.c.bucket_end == newest.scalar_subquery())
     )
-    query = query.where(series.c.scope_id == scope_id, _IN_CATALOG)
-    rows = fetch(db, query) if resource_ids is None else fetch_in(db, query, series.c.resource_id, resource_ids)
-    return [SeriesState(PointView(*row[: len(_POINT_VIEW)]), *row[len(_POINT_VIEW) :]) for row in rows]
+    states: list[SeriesState] = []
+    for source in SOURCES:
+        query = select(
+            *_POINT,
+            *source.columns,
+            *series.c["id", "resource_id", "digest", "slicing_digest", "context", "metric"],
+            *series.c["column_name", "dimension", "segment"],
+            *resources.c["public_id", "name"],
+            *checks.c["id", "latest_outcome"],
+            *findings.c["outcome", "incident_id"],
+        ).select_from(
+            latest.outerjoin(point_details, point_details.c.id == points.c.detail_id)
+            .join(source.table, source.on, isouter=source is SOURCES[-1])
+            .outerjoin(checks, checks.c.id == source.table.c.check_id)
+            .outerjoin(findings, active)
+        )
+        query = query.where(series.c.scope_id == scope_id, _IN_CATALOG)
+        rows = fetch(db, query) if resource_ids is None else fetch_in(db, query, series.c.resource_id, resource_ids)
+        judged = {state.id for state in states}
+        found = (SeriesState(_point_view(row), *row[len(_POINT) + VERDICT_WIDTH :]) for row in rows)
+        states += [state for state in found if state.check_id or state.id not in judged]
+    return sorted(states, key=lambda state: (state.id, state.check_id or 0))
 
 
 def last_points(
     db: Connection, series_id: int, check_id: int | None, limit: int, until: datetime | None = None
 ) -> list[PointView]:
     """Return a series' latest points, oldest first, with a check's verdicts where it gave any."""
-    judged = (verdicts.c.point_id == points.c.id) & (verdicts.c.check_id == check_id)
-    query = select(*_POINT_VIEW).select_from(points.outerjoin(verdicts, judged))
-    query = query.where(points.c.series_id == series_id, *([points.c.bucket_end <= until] if until else []))
-    return [PointView(*row) for row in reversed(fetch(db, query.order_by(points.c.bucket_end.desc()).limit(limit)))]
+    views: dict[datetime, PointView] = {}
+    for source in SOURCES:
+        joined = points.outerjoin(point_details, point_details.c.id == points.c.detail_id)
+        joined = joined.outerjoin(source.table, source.on & (source.table.c.check_id == check_id))
+        query = select(*_POINT, *source.columns).select_from(joined)
+        query = query.where(points.c.series_id == series_id, *([points.c.bucket_end <= until] if until else []))
+        rows = fetch(db, query.order_by(points.c.bucket_end.desc()).limit(limit))
+        views |= {row[1]: _point_view(row) for row in reversed(rows) if row.state or row[1] not in views}
+    return list(views.values())
 
 
 def flagged_series(db: Connection, check_ids: Collection[int], since: datetime) -> set[int]:
-    query = select(points.c.series_id).join_from(verdicts, points).where(points.c.bucket_end >= since)
-    bad = [state for state in State if state.is_bad]
-    return set(db.scalars(query.where(verdicts.c.check_id.in_(check_ids), verdicts.c.state.in_(bad))))
+    query = select(verdicts.c.series_id).where(verdicts.c.bucket_end >= since)
+    return set(db.scalars(query.where(verdicts.c.check_id.in_(check_ids), IS_BAD)))
 
 
 def findings_of(db: Connection, check_id: int, since: datetime) -> list[FindingPeriod]:
@@ -108,3 +116,14 @@ def findings_of(db: Connection, check_id: int, since: datetime) -> list[FindingP
     query = query.where(findings.c.scope_id == checks.c.scope_id, checks.c.id == check_id)
     query = query.where(findings.c.ended_at.is_(None) | (findings.c.ended_at >= since))
     return [FindingPeriod(*row) for row in fetch(db, query)]
+
+
+def _point_view(row: Sequence[Any]) -> PointView:
+    """Read a row that starts with `_POINT` and a source's columns. An excluded point may have no verdict of its own."""
+    start, end, value, mark = row[: len(_POINT)]
+    if row[len(_POINT)] is None:
+        return PointView(
+            start, end, value, State.EXCLUDED if mark == Mark.EXCLUDED else None, None, None, None, None, None, mark
+        )
+    v = read_verdict(value, row[len(_POINT) : len(_POINT) + VERDICT_WIDTH])
+    return PointView(start, end, value, v.state, v.expected, v.low, v.high, v.score, v.sentence, mark)

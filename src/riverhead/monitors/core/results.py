@@ -9,13 +9,14 @@ from zoneinfo import ZoneInfo
 from riverhead.domain.elementary_ids import elementary_metric_id, metric_name
 from riverhead.domain.formats import duration, plural
 from riverhead.domain.metrics import JudgedSeries, ScanKey, State, StoredPoint
-from riverhead.domain.monitors import NOT_JUDGED, Recovery, ResultPart
+from riverhead.domain.monitors import MANY_PARTS, NOT_JUDGED, Recovery, ResultPart
 from riverhead.domain.runs import Anomaly, AnomalyKind, Outcome
 from riverhead.domain.series import series_label
 from riverhead.monitor_types.base import ActiveMonitor, JudgedPoint, MonitorResult
 
 _MAX_NAMED = 3
 _MAX_SAMPLES = 20
+_BRIEF = {Outcome.PASS: "No anomalies.", Outcome.LEARNING: "Still learning."}
 _NOT_JUDGED = (State.LEARNING, State.EXCLUDED)
 
 
@@ -46,9 +47,27 @@ def evaluate(active: ActiveMonitor, judged: Sequence[JudgedSeries]) -> MonitorRe
     if not bad:
         recovery = _recovery(progress.bad_since, everything) if progress.bad_since else None
         return MonitorResult(active.with_progress(bad_since=None), outcome, message, parts=parts, recovery=recovery)
-    began_at = min(_began_at(each, bad) for each in judged if any(point.series is each.series for point in bad))
+    first_bad = {point.series.id: point.point for point in reversed(bad)}
+    began_at = min(_began_at(each, first_bad[each.series.id]) for each in judged if each.series.id in first_bad)
     moved = active.with_progress(bad_since=min(progress.bad_since or began_at, began_at))
     return MonitorResult(moved, outcome, message, _anomalies(active, bad), parts, began_at, failures=len(bad))
+
+
+def decisive(active: ActiveMonitor, judged: JudgedSeries) -> JudgedSeries:
+    """Return only those points of a series that can change what `evaluate` returns.
+
+    They are the points that are bad or could not be judged, the point before each, and the latest of each kind.
+    """
+    points, verdicts, progress = judged.points, judged.verdicts, active.progress
+    since = min(filter(None, (progress.counted_after, progress.bad_since)), default=points[-1].end)
+    latest, kept = {}, {len(points) - 1}
+    for index, (point, verdict) in enumerate(zip(points, verdicts, strict=True)):
+        if point.end > since:
+            latest[verdict.state, point.mark] = index
+        if verdict.state.is_bad or verdict.sentence.startswith(NOT_JUDGED):
+            kept |= {max(index - 1, 0), index}
+    indexes = sorted(kept.union(latest.values()))
+    return JudgedSeries(judged.series, [points[i] for i in indexes], [verdicts[i] for i in indexes])
 
 
 def describe_time(point: StoredPoint, scan_key: ScanKey) -> str:
@@ -126,9 +145,9 @@ def _with_notes(active: ActiveMonitor, message: str) -> str:
     return "\n".join([message, *(f"Note: {note}." for note in active.resolved.notes)])
 
 
-def _began_at(judged: JudgedSeries, bad: Sequence[JudgedPoint]) -> datetime:
+def _began_at(judged: JudgedSeries, first_bad: StoredPoint) -> datetime:
     """Return the start of the unbroken stretch of bad points that leads to the series' first failing one."""
-    index = judged.points.index(next(point.point for point in bad if point.series is judged.series))
+    index = judged.points.index(first_bad)
     while index and judged.verdicts[index - 1].state.is_bad:
         index -= 1
     return judged.points[index].start or judged.points[index].end - timedelta(microseconds=1)
@@ -158,11 +177,16 @@ def _parts(active: ActiveMonitor, counted: Sequence[JudgedPoint], bad: Sequence[
             groups[point.series.column_name, metric_name(point.series)][side].append(point)
     for (column, metric), (group, group_bad) in groups.items():
         last = max(group, key=lambda point: point.point.end)
+        outcome = _outcome(active, group, group_bad)
+        if group_bad:
+            message = _failure(active, group_bad)
+        else:  # each run stores every part, so a monitor with many does not repeat what its verdicts say
+            message = (len(groups) > MANY_PARTS and _BRIEF.get(outcome)) or _summary(active, group)
         yield ResultPart(
             subtype=metric,
             failures=len(group_bad),
-            message=_failure(active, group_bad) if group_bad else _summary(active, group),
-            outcome=_outcome(active, group, group_bad),
+            message=message,
+            outcome=outcome,
             column=column,
             issue_id=elementary_metric_id(last.series, last.point.end),
             rows=tuple(map(_sample, group_bad[:_MAX_SAMPLES])),

@@ -54,9 +54,12 @@ class SeriesCase(NamedTuple):
 
 
 def cases_of(
-    active: ActiveMonitor, stored: Sequence[tuple[Series, list[StoredPoint]]], after: datetime
+    active: ActiveMonitor, stored: Sequence[tuple[Series, list[StoredPoint]]], after: datetime, total: int = 0
 ) -> list[SeriesCase]:
-    """Return a case for each series that has a complete point which ends after `after`."""
+    """Return a case for each series that has a complete point which ends after `after`.
+
+    If these are only some of the monitor's series, `total` is the number of cases among all of them.
+    """
     resolved, cases = active.resolved, []
     oldest = resolved.end - active.options.memory
     for series, points in stored:
@@ -66,7 +69,7 @@ def cases_of(
             shape = shape_of(series.metric, in_buckets=resolved.scan_key.time_column is not None)
             case = SeriesCase(active.options, resolved.scan_key, shape, series, due, first, resolved.watched)
             cases.append(case._replace(sql_context=resolved.sql_context))
-    return [case._replace(watched=max(resolved.watched, len(cases))) for case in cases]
+    return [case._replace(watched=max(resolved.watched, total, len(cases))) for case in cases]
 
 
 def judge_cases(cases: Sequence[SeriesCase]) -> list[JudgedSeries]:

@@ -10,7 +10,15 @@ from sqlalchemy import Connection, func, select
 
 from riverhead.domain.elementary_ids import elementary_hash
 from riverhead.domain.findings import CheckKind, Ending
-from riverhead.domain.monitors import Layout, MonitorProgress, Recovery, ResolvedMonitor, ResultPart, Subject
+from riverhead.domain.monitors import (
+    MANY_PARTS,
+    Layout,
+    MonitorProgress,
+    Recovery,
+    ResolvedMonitor,
+    ResultPart,
+    Subject,
+)
 from riverhead.domain.pipeline import SCHEDULED_METRICS
 from riverhead.domain.resources import name_key
 from riverhead.domain.runs import Outcome
@@ -119,6 +127,22 @@ def save_parts(db: Connection, parts: Sequence[tuple[int, str, ResultPart]]) -> 
     )
     insert_rows(db, result_parts, rows)
     save_samples(db, [(result_id, public_id, part.rows) for result_id, public_id, part in parts])
+
+
+def reuse_parts(db: Connection, check_id: int, result_id: int, parts: Sequence[ResultPart]) -> bool:
+    """Let a result share the parts of the check's previous one, if they are many, the same, and have no samples."""
+    if len(parts) <= MANY_PARTS or any(part.rows for part in parts):
+        return False
+    previous = select(func.coalesce(results.c.parts_of, results.c.id))
+    key = db.scalar(
+        previous.join_from(checks, results, results.c.id == checks.c.latest_result_id).where(checks.c.id == check_id)
+    )
+    query = select(*result_parts.c["subtype", "column_name", "outcome", "failures", "message", "issue_id"])
+    wanted = [(p.subtype, p.column, p.outcome, p.failures, p.message, p.issue_id) for p in parts]
+    if fetch(db, query.filter_by(result_id=key).order_by(result_parts.c.id)) != wanted:
+        return False
+    update_rows(db, results, [{"id": result_id, "parts_of": key}])
+    return True
 
 
 def save_layout(db: Connection, scope_id: int, subject: Subject, layout: Layout, at: datetime) -> None:

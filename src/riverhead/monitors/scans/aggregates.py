@@ -1,9 +1,11 @@
 """Build the query that takes all measures of each bucket, or of each segment in it, in one pass."""
 
 import math
+from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 from sqlglot import exp
@@ -18,6 +20,11 @@ from riverhead.warehouses.dialect import Sql, call, number, text
 
 _MAX_EVENT_AGE = timedelta(days=366)  # an older event may be off by a daylight saving shift
 Results = Mapping[str, float | None]
+
+
+Groups = dict[
+    int, tuple[int, "array[float]"]
+]  # by the bucket's position: its rows, and its aggregates with NaN as null
 
 
 class AggregateQuery:
@@ -68,29 +75,37 @@ class AggregateQuery:
         query = exp.select(*keys, *results, copy=False).from_(rows, copy=False).group_by(*keys, copy=False)
         return self._capped(query) if "rh_segment" in keys else query
 
-    def points(self, rows: Sequence[tuple[Any, ...]]) -> Iterator[Point]:
+    def by_segment(self, rows: Sequence[tuple[Any, ...]]) -> dict[str | None, Callable[[], Iterable[Point]]]:
+        """Return a function for each segment that makes its points. They take ten times the memory of the numbers."""
         source = self._source
         spans: list[tuple[datetime | None, datetime]] = [*source.buckets] or [(None, source.scan.end)]
         is_segmented = bool(source.scan.scan_key.dimensions)
-        groups: dict[tuple[int, str | None], tuple[int, list[Any]]] = {}
+        segments: dict[str | None, Groups] = defaultdict(dict)
         if not is_segmented:
-            groups = {(position, None): (0, [None] * self.width) for position in range(len(spans))}
+            segments[None] = dict.fromkeys(range(len(spans)), (0, array("d", [math.nan] * self.width)))
         for row in map(list, rows):
             position = int(row.pop(0)) if source.time else 0
             segment = row.pop(0) if is_segmented else None
             if 0 <= position < len(spans):
-                groups[position, segment] = int(row[0]), row[1 : self.width + 1]
-        for (position, segment), (count, values) in sorted(groups.items()):
+                values = [math.nan if value is None else float(value) for value in row[1 : self.width + 1]]
+                segments[segment][position] = int(row[0]), array("d", values)
+        in_order = sorted(segments, key=lambda segment: (min(segments[segment]), segment))
+        return {segment: partial(self._points, spans, segment, segments[segment]) for segment in in_order}
+
+    def is_capped(self, rows: Sequence[tuple[Any, ...]]) -> bool:
+        return bool(self._source.scan.scan_key.dimensions and rows and rows[0][-1] > len(rows))
+
+    def _points(
+        self, spans: Sequence[tuple[datetime | None, datetime]], segment: str | None, groups: Groups
+    ) -> Iterator[Point]:
+        for position, (count, values) in sorted(groups.items()):
             results: dict[str, dict[str, float | None]] = defaultdict(dict)
             for (column, name), value in zip(self._aggregates, values, strict=True):
-                results[column][name] = None if value is None or not math.isfinite(float(value)) else float(value)
+                results[column][name] = value if math.isfinite(value) else None
             start, end = spans[position]
             for measure in self._measures:
                 if found := self._measured(measure, results[measure.column or ""], count, start, end):
                     yield Point(measure, start, end, found[0], found[1], segment, found[2])
-
-    def is_capped(self, rows: Sequence[tuple[Any, ...]]) -> bool:
-        return bool(self._source.scan.scan_key.dimensions and rows and rows[0][-1] > len(rows))
 
     def _measured(
         self, measure: Measure, results: Results, count: int, start: datetime | None, end: datetime

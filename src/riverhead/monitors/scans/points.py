@@ -1,7 +1,7 @@
 """Run a planned scan, and return the points to store."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace as with_fields
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -19,11 +19,14 @@ from riverhead.monitors.scans.source import Scan
 from riverhead.privacy.core.labels import SegmentLabels, is_hidden
 from riverhead.warehouses.base import Warehouse
 
+_POINTS_AT_ONCE = 20_000
+
 
 class ScanResult(NamedTuple):
     """This holds the points of a scan that end in a time range, and the monitors that are to judge them."""
 
-    points: dict[Series, list[Point]]
+    chunks: Iterator[dict[Series, list[Point]]]  # they are made as they are read
+    size: int  # the most points that there can be
     after: datetime
     until: datetime
     capped: bool
@@ -40,8 +43,9 @@ def measure(planned: PlannedScan, warehouse: Warehouse, now: datetime, labels: S
     if facts.rows is None:
         readings = run_scan(scan, warehouse)
     else:
-        readings = ScanPoints([Point(Measure(ROW_COUNT), None, now, facts.rows, facts.rows)], capped=False)
-    points = list(readings.points)
+        count = Point(Measure(ROW_COUNT), None, now, facts.rows, facts.rows)
+        readings = ScanPoints({None: [lambda: [count]]})
+    points = readings.of_segment(None)
     results, monitors, derived = [], [], dict[Measure, Point]()
     for active in planned.monitors:
         if isinstance(active.options, InstantMonitor):
@@ -54,33 +58,59 @@ def measure(planned: PlannedScan, warehouse: Warehouse, now: datetime, labels: S
     resolved_monitors = [monitor.resolved for monitor in monitors]
     after = scan.start if scan.scan_key.time_column else now - timedelta(microseconds=1)
     until = max((resolved.end for resolved in resolved_monitors), default=after)
-    points = [point for point in points if point.end <= until]
+    buckets: Sequence[tuple[datetime | None, datetime]] = [(None, now)]
+    if scan.scan_key.time_column:
+        buckets = windows(after, until, scan.scan_key)
 
     first_seen, rename, seen_kind = planned.known.first_seen, None, None
+    values = [value for value in readings.segments if value is not None]
+    label_of = dict(zip(values, values, strict=True))
     if labels:
-        values = {point.segment for point in points if point.segment is not None}
-        seen_kind = labels.kind_of(values)
+        seen_kind = labels.kind_of(set(values))
         labels = with_fields(labels, is_personal=True) if seen_kind else labels
-        label_of, rename = {value: labels.of_value(value) for value in values}, labels.renamer(values)
-        points = [replace(point, segment=label_of.get(point.segment or "")) for point in points]
+        label_of, rename = {value: labels.of_value(value) for value in values}, labels.renamer(set(values))
         # Past the cap, only the segments that were asked for by name are known to be empty.
         first_seen = {rename(old): at for old, at in first_seen.items() if not (readings.capped and is_hidden(old))}
-    if scan.scan_key.dimensions and Measure(ROW_COUNT) in scan.measures:
-        buckets: Sequence[tuple[datetime | None, datetime]] = [(None, now)]
-        if scan.scan_key.time_column:
-            buckets = windows(after, until, scan.scan_key)
-        points += list(empty_segments(points, buckets, first_seen))
+    values_of = defaultdict(list)
+    for value, label in label_of.items():
+        values_of[label].append(value)
+
+    def by_segment() -> Iterator[list[Point]]:
+        yield [point for point in points if point.end <= until]
+        for label in dict.fromkeys([*values_of, *first_seen]):
+            found = [point for value in values_of[label] for point in readings.of_segment(value) if point.end <= until]
+            if values_of[label] != [label]:
+                found = [replace(point, segment=label) for point in found]
+            if Measure(ROW_COUNT) in scan.measures:
+                found += list(empty_segments(found, buckets, {label: first_seen[label]} if label in first_seen else {}))
+            yield found
 
     if readings.capped:
         note = f"there are more than {scan.max_segments} segments, so only the largest are monitored (see max_segments)"
         monitors = [_with_note(monitor, note) for monitor in monitors]
 
-    grouped = defaultdict(list)
-    for point in points:
-        grouped[point.measure, point.segment].append(point)
     names = {column: written for resolved in resolved_monitors for column, written in resolved.spellings.items()}
-    by_series = {series_of(scan.table, scan.scan_key, *key, names): group for key, group in grouped.items()}
-    return ScanResult(by_series, after, until, readings.capped, monitors, results, rename, seen_kind)
+    size = len(points) + len(values) * len(scan.measures) * len(buckets)
+    chunks = _chunks(scan, names, by_segment())
+    return ScanResult(chunks, size, after, until, readings.capped, monitors, results, rename, seen_kind)
+
+
+def _chunks(
+    scan: Scan, names: Mapping[str, str], segments: Iterable[list[Point]]
+) -> Iterator[dict[Series, list[Point]]]:
+    """Group the points of each segment into series, and yield a limited number of points at a time."""
+    chunk, size = {}, 0
+    for points in segments:
+        grouped = defaultdict(list)
+        for point in points:
+            grouped[point.measure].append(point)
+        for measure, group in grouped.items():
+            chunk[series_of(scan.table, scan.scan_key, measure, group[0].segment, names)] = group
+            if (size := size + len(group)) >= _POINTS_AT_ONCE:
+                yield chunk
+                chunk, size = {}, 0
+    if chunk:
+        yield chunk
 
 
 def _with_note(monitor: ActiveMonitor, note: str) -> ActiveMonitor:

@@ -1,7 +1,7 @@
 """Build the queries of a scan, send them, and turn their rows into points."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -36,8 +36,17 @@ class CustomQuery:
 
 
 class ScanPoints(NamedTuple):
-    points: list[Point]
+    """A scan can have millions of points, so they are made for one segment at a time."""
+
+    segments: dict[str | None, list[Callable[[], Iterable[Point]]]]  # the key is None if there are no dimensions
     capped: bool = False  # some segments were left out
+
+    def of_segment(self, segment: str | None) -> list[Point]:
+        return [point for make in self.segments.get(segment, ()) for point in make()]
+
+    @property
+    def points(self) -> list[Point]:
+        return [point for segment in self.segments for point in self.of_segment(segment)]
 
 
 def statements(scan: Scan, warehouse: Warehouse) -> list[str]:
@@ -46,15 +55,18 @@ def statements(scan: Scan, warehouse: Warehouse) -> list[str]:
 
 
 def run_scan(scan: Scan, warehouse: Warehouse) -> ScanPoints:
-    source, points, capped = ScanSource(scan, warehouse), list[Point](), False
+    source, found, capped = ScanSource(scan, warehouse), ScanPoints({}), False
     for query in _queries(source):
         max_rows = 2 if isinstance(query, CustomQuery) else None  # a second row shows that the query returns too many
         rows = warehouse.query(warehouse.dialect.render(query.tree()), f"scan of {scan.table.full_name}", max_rows).rows
         if not rows:
             source.check_time_format()
-        points += query.points(rows)
+        made = query.by_segment(rows) if isinstance(query, AggregateQuery) else {None: list(query.points(rows)).copy}
+        for segment, make in made.items():
+            found.segments.setdefault(segment, []).append(make)
         capped |= isinstance(query, AggregateQuery) and query.is_capped(rows)
-    return ScanPoints(points, capped)
+        del rows  # so that they are freed before the next query's arrive
+    return found._replace(capped=capped)
 
 
 def _queries(source: ScanSource) -> list[AggregateQuery | GapQuery | CustomQuery]:

@@ -30,7 +30,7 @@ MONITOR_RESULTS = (
     .join(monitors, _m.check_id == _r.check_id)
     .join(checks, checks.c.id == _r.check_id)
     .join(resources, resources.c.id == checks.c.resource_id)
-    .outerjoin(result_parts, _part.result_id == _r.id)
+    .outerjoin(result_parts, _part.result_id == func.coalesce(_r.parts_of, _r.id))
     .outerjoin(_subject, _subject.c.id == _r.definition_id)
     .outerjoin(nodes, nodes.c.id == _m.test_id)
     .outerjoin(_test, _test.c.id == nodes.c.definition_id)
@@ -92,8 +92,9 @@ def test_fields() -> dict[str, Expression]:
 def monitor_fields() -> dict[str, Expression]:
     execution_id = _i.invocation_id + "." + _m.public_id
     test_types = {name: each.traits().test_type for name, each in MONITOR_TYPES.items()}
+    part_id = case((_r.parts_of.is_(None), _part.public_id), else_=_i.invocation_id + "." + _part.public_id)
     return test_fields() | {
-        "id": func.coalesce(_part.public_id, execution_id),
+        "id": func.coalesce(part_id, execution_id),
         "test_execution_id": execution_id,
         "test_unique_id": _m.public_id,
         "model_unique_id": resources.c.public_id,

@@ -26,7 +26,7 @@ from riverhead.domain import elementary_relations as names
 from riverhead.domain.digests import digest
 from riverhead.domain.resources import EVER_SINCE
 from riverhead.store import views
-from riverhead.store.functions import day_text
+from riverhead.store.functions import day_text, time_at
 from riverhead.store.rows import fetch
 from riverhead.store.schema import audit, invocations, points, schema_columns, scopes, series, verdicts
 from riverhead.store.series import OF_PIPELINE
@@ -47,6 +47,7 @@ RELATIONS = {
     **{name: (name,) for name in OF_PROJECT},
 }
 _TIME_OF = {METRICS: points.c.bucket_end, LAYOUTS: schema_columns.c.at}
+_DAY_OF = {METRICS: day_text(time_at(points.c.bucket_end)), LAYOUTS: day_text(schema_columns.c.at)}
 _SHARES = 16
 _TYPES = {BigInteger: "bigint", Integer: "integer", Float: "double", Boolean: "boolean", DateTime: "timestamp"}
 
@@ -85,7 +86,7 @@ class Publication:
         if kind in OF_PROJECT:
             yield from ((key, row) for key in keys for row in self._shares[kind][key])
             return
-        key: Expression = invocations.c.invocation_id if kind == RUNS else day_text(_TIME_OF[kind])
+        key: Expression = invocations.c.invocation_id if kind == RUNS else _DAY_OF[kind]
         wanted: Expression = key.in_(keys)
         if kind != RUNS:  # add a condition that can use an index
             wanted &= _TIME_OF[kind] >= _start_of(min(keys))
@@ -113,16 +114,21 @@ class Publication:
 
     def _days(self) -> Iterator[Piece]:
         measured = points.join(series, (points.c.series_id == series.c.id) & ~OF_PIPELINE).outerjoin(verdicts)
-        sums = (func.sum(points.c.value), func.sum(verdicts.c.score), func.max(verdicts.c.id), func.max(points.c.id))
+        varying = (
+            *points.c["series_id", "value", "detail_id", "form_id", "expected", "score"],
+            *verdicts.c["check_id", "expected", "score", "spread", "trained_on"],
+            *map(func.length, (verdicts.c.state, series.c.segment, series.c.full_table_name)),
+        )
+        sums = map(func.sum, varying)
         of_kind = {
             METRICS: select(*sums).select_from(measured).where(series.c.scope_id == self._scope_id),
             LAYOUTS: select(func.max(schema_columns.c.id)).where(schema_columns.c.scope_id == self._scope_id),
         }
         for kind, query in of_kind.items():
-            day = day_text(_TIME_OF[kind])
+            day = _DAY_OF[kind]
             for *facts, count, key in fetch(self._db, query.add_columns(func.count(), day).group_by(day).order_by(day)):
                 # A sum's last digits depend on the order of the rows.
-                fingerprint = digest([count, *(f"{fact or 0:.12g}" for fact in facts)])
+                fingerprint = digest([count, *(f"{float(fact or 0):.12g}" for fact in facts)])
                 yield Piece(kind, key, fingerprint, count, _start_of(key) < self._pruned_before)
 
 

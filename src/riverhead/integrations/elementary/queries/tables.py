@@ -1,7 +1,7 @@
 """Save the imported points and layouts of tables."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -11,8 +11,8 @@ from riverhead.domain.metrics import Series
 from riverhead.domain.resources import EVER_SINCE, Deprecation, Details, Resource, name_key, table_id
 from riverhead.store.resources import resource_keys, searchable
 from riverhead.store.rows import batches, fetch, insert_one, insert_rows, update_rows
-from riverhead.store.schema import points, resources, schema_columns
-from riverhead.store.series import load_series, save_series
+from riverhead.store.schema import point_details, points, resources, schema_columns
+from riverhead.store.series import WITH_DETAILS, PointDetails, detail_keys, hours_between, load_series, save_series
 
 Values = Mapping[str, Any]
 
@@ -49,17 +49,27 @@ def add_points(db: Connection, scope_id: int, resource_id: int, measured: Iterab
 
     new = {(keys[digest], end): point for digest, by_end in by_series.items() for end, point in by_end.items()}
     ends, newer = [end for _, end in new], []
-    query = select(*points.c["series_id", "bucket_end", "id", "measured_at", "row_count"])
-    query = query.where(points.c.bucket_end.between(min(ends), max(ends)))
+    query = select(*points.c["series_id", "bucket_end", "row_count"], *point_details.c[PointDetails._fields])
+    query = query.select_from(WITH_DETAILS).where(points.c.bucket_end.between(min(ends), max(ends)))
     for batch in batches(keys[digest] for digest in by_series):
         for stored in fetch(db, query.where(points.c.series_id.in_(batch))):
             found = new.pop((stored.series_id, stored.bucket_end), None)
             # A point with a row count was measured by Riverhead and has a verdict, so it is kept.
             if found and stored.row_count is None and found["measured_at"] > stored.measured_at:
-                newer.append({**found, "id": stored.id})
-    update_rows(db, points, newer)
-    insert_rows(db, points, ({**point, "series_id": key} for (key, _), point in new.items()))
+                newer.append((stored.series_id, found, PointDetails(*stored[3:])))
+    update_rows(db, points, _point_rows(db, newer))
+    blank = PointDetails(resource_id, EVER_SINCE)
+    insert_rows(db, points, _point_rows(db, [(key, point, blank) for (key, _), point in new.items()]))
     return len(new)
+
+
+def _point_rows(db: Connection, found: Sequence[tuple[int, Values, PointDetails]]) -> Iterator[Values]:
+    """Yield the row of each point, which is given with its series' key and its details so far."""
+    details = [old._replace(measured_at=p["measured_at"], source_value=p["source_value"]) for _, p, old in found]
+    keys = detail_keys(db, details)
+    for (series_id, point, _), each in zip(found, details, strict=True):
+        hours = hours_between(point["bucket_start"], point["bucket_end"])
+        yield {**point, "series_id": series_id, "hours": hours, "detail_id": keys[each]}
 
 
 def add_layouts(db: Connection, scope_id: int, resource_id: int, layouts: Mapping[datetime, list[Values]]) -> int:
