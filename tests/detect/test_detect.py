@@ -284,6 +284,76 @@ def test_a_quiet_first_weekend_is_learned_as_a_season_and_not_as_a_new_level(hou
     assert not any(verdict.state.is_bad for verdict in found)
 
 
-def test_a_tripled_duration_is_a_finding_among_hundreds_of_series():
-    seconds = changed(noisy(60, 120, noise=0.15), {50: 3})
-    assert anomalies(seconds, Shape.DURATION, at=times(60), watched=200) == [50]
+@pytest.mark.parametrize("hours", [6, 24])
+@pytest.mark.parametrize(("noise", "found"), [(0.02, [50]), (0.15, [50]), (0.2, [50]), (0.7, [])])
+def test_a_tripled_duration_is_a_finding_among_hundreds_unless_its_history_is_that_noisy(hours, noise, found):
+    seconds = noisy(60, 120, noise)
+    seconds[50] = 360
+    assert anomalies(seconds, Shape.DURATION, at=runs(60, hours), watched=200) == found
+
+
+@pytest.mark.parametrize("days", [14, 30, 60])
+def test_a_steady_table_that_loses_a_third_of_a_day_fails(days):
+    assert anomalies([*np.random.default_rng(0).integers(480, 521, days), 350]) == [days]
+
+
+def test_a_large_table_with_ordinary_noise_fails_whenever_two_fifths_of_a_day_are_lost():
+    tables = [history(changed(noisy(41, 500_000, 0.06, seed), {40: 0.6}), first=40) for seed in range(40)]
+    assert {verdict.state for (verdict,) in judge(tables)} == {State.ANOMALOUS}
+
+
+def test_a_series_with_heavy_tails_gets_a_wider_range_than_one_with_thin_tails():
+    errors = np.random.default_rng(0).normal(0, 1, (2, 300))
+    errors[1, 15::15] = np.resize([5, -5], 19)
+    thin, heavy = (last(1e6 * np.exp(0.05 * each / each.std())) for each in errors)
+    assert np.log(heavy.high / heavy.low) > 1.3 * np.log(thin.high / thin.low)
+
+
+def test_an_anomaly_that_keeps_recurring_becomes_the_series_own_noise():
+    spikes = np.cumsum(np.resize([4, 5, 8, 6], 20)) + 30
+    found = anomalies(changed(noisy(150, 1e6), dict.fromkeys(spikes, 1.3)))
+    assert found[:2] == list(spikes[:2])
+    assert not set(found) & set(spikes[10:])
+
+
+def arrivals(counts):
+    """The longest wait for a row on each day, with rows at random times."""
+    days = np.repeat(np.arange(len(counts)), counts)
+    at = np.sort(days + np.random.default_rng(0).random(len(days)))
+    ends = np.arange(len(counts)) + 1
+    gaps = ends - at[np.searchsorted(at, ends) - 1]
+    np.maximum.at(gaps, days[1:], np.diff(at))
+    return gaps * DAY_SECONDS
+
+
+@pytest.mark.parametrize("days", [10, 45])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_table_with_a_few_rows_a_day_may_be_empty_for_two_days_but_not_for_weeks(days, seed):
+    before = np.random.default_rng(seed).integers(1, 4, days)
+    paused, stopped = np.array([*before, 0, 0, 2]), np.array([*before, *[0] * 25])
+    assert anomalies(paused) == anomalies(arrivals(paused), Shape.GAP, rows=paused) == []
+    assert last(stopped).state is State.ANOMALOUS
+    if days > 14:  # the range of a young and irregular series of gaps is very wide
+        assert last(arrivals(stopped), Shape.GAP, rows=stopped).state is State.ANOMALOUS
+
+
+@pytest.mark.parametrize("rate", [50, 5_000])
+def test_a_busy_table_is_stale_after_one_empty_day(rate):
+    counts = np.array([*np.random.default_rng(0).poisson(rate, 30), 0])
+    assert anomalies(arrivals(counts), Shape.GAP, rows=counts) == [30]
+
+
+@pytest.mark.parametrize("changes", [[], [2], [2, 5]])
+def test_a_table_that_seldom_changes_gets_a_verdict_after_two_weeks(changes):
+    days, changed_on = np.arange(40), np.array([-1, *changes])
+    ages = days - changed_on[np.searchsorted(changed_on, days, side="right") - 1]
+    found = verdicts(ages * DAY_SECONDS, Shape.AGE, at=times(40))
+    assert {verdict.state for verdict in found[:14]} == {State.LEARNING}
+    if changes:
+        assert (found[14].state, found[-1].state) == (
+            [State.ANOMALOUS, State.NORMAL][len(changes) - 1],
+            State.ANOMALOUS,
+        )
+    else:
+        assert {verdict.state for verdict in found[14:]} == {State.NORMAL}
+        assert found[20].sentence == "No change has been seen in 20 days, so the table is taken as static."

@@ -54,6 +54,15 @@ def test_with_no_calendar_christmas_may_look_like_a_sunday():
     assert last(values, start="2026-11-02", holidays="JP").state is State.ANOMALOUS
 
 
+@pytest.mark.parametrize("noise", [0, 0.005, 0.03, 0.1])
+@pytest.mark.parametrize("weekend", [0.05, 0.3, 0.7, 0.9, 1.4])
+@pytest.mark.parametrize(("start", "days"), [("2026-11-02", 54), ("2026-03-16", 22), ("2026-01-05", 141)])
+def test_a_common_holiday_may_have_a_sundays_volume_however_steady_the_table(start, days, weekend, noise):
+    """The days are Christmas, Easter Monday and the last Monday of May."""
+    values = changed(weekly(days, weekend, level=500_000, noise=noise), {days - 1: weekend})
+    assert not last(values, start=start).state.is_bad
+
+
 @pytest.mark.parametrize(("name", "words"), [("Narnia", "ISO country"), ("XX", "ISO country"), ("DE-XX", "BB, BE, BW")])
 def test_an_unknown_calendar_is_explained(name, words):
     with pytest.raises(RiverheadError, match=words):

@@ -1,5 +1,7 @@
 """Metrics of models, tests and jobs, from run history alone."""
 
+import re
+
 import pytest
 
 from tests.support.helpers import cli, cli_json, column, count
@@ -47,6 +49,20 @@ def test_a_model_three_times_slower_is_one_incident_with_the_job_that_it_slows(r
 def test_an_edit_is_named_as_the_cause_of_slowness(shop):
     shop.nights(HISTORY).model("silver", "select a.* from {bronze} as a cross join {bronze} as b")
     assert shop.nights([0], {"silver": SLOW}).titles() == ["Checks fail after a change to silver"]
+
+
+@pytest.mark.parametrize("nights", [8, 14])
+def test_an_edit_that_loses_a_fifth_of_a_growing_table_is_an_incident_on_that_edit(shop, nights):
+    def rows(day, kept=1.0):
+        return {name: {"rows": kept * 10_000 * 1.07**day} for name in ("silver", "gold")}
+
+    for day in range(-nights, 0):
+        shop.nights([day], rows(day))
+    shop.model("silver", "select * from {bronze} where is_paid").nights([0], rows(0, 0.8))
+    [incident] = shop.riverhead.incidents(include_resolved=True)
+    assert (incident.root, incident.title) == ("model.shop.silver", "Checks fail after a change to silver")
+    assert sorted(finding.name for finding in incident.findings) == ["gold.rows_affected", "silver.rows_affected"]
+    assert re.search(r"The table went from 9,\d{3} to [78],\d{3} rows\.$", incident.findings[0].message)
 
 
 def test_a_few_seconds_more_on_a_fast_model_is_no_anomaly(shop):

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from riverhead.detect.detections import MIN_POINTS, Detection, Label
+from riverhead.detect.detections import MIN_POINTS, SETTLING_SECONDS, Detection, Label
 from riverhead.detect.history import History, Integers
 from riverhead.detect.seasons import WEEK_SECONDS
 from riverhead.domain.metrics import DAY_SECONDS
@@ -39,10 +39,13 @@ class Waits:
         quartile, median = self._lengths[self.count // 4], self._lengths[self.count // 2]
         by_chance = median + _SPREADS * (1 + _FEW_WAITS / self.count) * (median - quartile)
         by_chance = min(by_chance, self._scheduled or by_chance)
-        longest = self._lengths[-1]
-        if began - self._began < 2 * WEEK_SECONDS:
-            return max(longest, by_chance)
-        return max(self._by_weekday.get(_weekday(began), longest), by_chance)
+        if began - self._began < SETTLING_SECONDS:
+            return max(self.longest, by_chance)
+        return max(self._by_weekday.get(_weekday(began), self.longest), by_chance)
+
+    @property
+    def longest(self) -> float:
+        return self._lengths[-1] if self._lengths else 0.0
 
     def add(self, began: float, length: float, *, overlong: bool) -> None:
         day = _weekday(began)
@@ -83,7 +86,8 @@ def detect_ages(history: History, indexes: Integers) -> Iterator[Detection]:
     hours: Counter[int] = Counter()  # by hour of the day, how many completed waits a run observed at that hour
     open_hours: set[int] = set()
     changed, oldest, overlong, accepted = None, 0.0, False, 0.0
-    points = zip(indexes.tolist(), history.seconds[indexes].tolist(), history.values[indexes].tolist(), strict=True)
+    seconds = history.seconds[indexes]
+    points = zip(indexes.tolist(), seconds.tolist(), history.values[indexes].tolist(), strict=True)
     for count, (index, now, age) in enumerate(points):
         age = max(age, 0.0)
         if changed is None or now - age > changed + _CLOCK_SLACK:
@@ -97,13 +101,18 @@ def detect_ages(history: History, indexes: Integers) -> Iterator[Detection]:
         open_hours.add(hour)
         if index in history.marks:
             accepted, overlong = max(accepted, age), False
-        if count < MIN_POINTS:
+        watched = now - int(seconds[0])
+        if watched < SETTLING_SECONDS and count < MIN_POINTS:
             yield Detection(Label.FEW_POINTS, MIN_POINTS - count, count)
-        elif seen.count < _MIN_WAITS:
+        elif watched < SETTLING_SECONDS and seen.count < _MIN_WAITS:
             yield Detection(Label.FEW_CHANGES, _MIN_WAITS - seen.count, count)
+        elif not seen.count:
+            yield Detection(Label.STATIC, watched, count)
         else:
-            # A run at an unusual time of day may find the table anywhere between two changes.
-            usual = max((seen if hours[hour] >= _MIN_WAITS else spans).usual(changed), accepted)
+            if seen.count < _MIN_WAITS:  # so few waits say little about the next
+                usual = max(2 * spans.longest, accepted)
+            else:  # a run at an unusual time of day may find the table anywhere between two changes
+                usual = max((seen if hours[hour] >= _MIN_WAITS else spans).usual(changed), accepted)
             high = longest_allowed(usual, history.tuning.sensitivity)
             overlong = age > high
             distance = (age - usual) / (high - usual) if age > usual else (age - usual) / (usual or 1)

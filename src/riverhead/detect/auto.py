@@ -5,17 +5,18 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from riverhead.detect.batches import Batch
-from riverhead.detect.detections import MIN_POINTS, Detection, Label
+from riverhead.detect.detections import MIN_POINTS, POINTS_TO_SHIFT, Detection, Label
 from riverhead.detect.forecast import Forecaster
 from riverhead.detect.history import Flags, Floats
 from riverhead.detect.ranges import SIDES, Ranges
 from riverhead.detect.scales import Scaled
 from riverhead.detect.seasons import Grain
 from riverhead.detect.shifts import Outages, Repeats, Shifts
+from riverhead.detect.sizes import Sizes
 
-_HOLIDAY_WIDENING = np.array([[2.5], [1.2]])  # downwards, then upwards
+_HOLIDAY_WIDENING = 1.5  # downwards
 _ANOMALY_DECAY = 0.97
-_NOISY_ANOMALIES = 1.5
+_NOISY_ANOMALIES = 0.5  # which one anomaly counts for until about three weeks have passed
 _MIN_CYCLES = 3
 
 
@@ -24,7 +25,7 @@ def detect_batch(series: Sequence[Scaled]) -> Iterator[list[Detection]]:
     table = BatchDetector(Batch(series)).run()
     for column, one in enumerate(series):
         fields = table[one.first : len(one.values), :, column].T
-        labels, details, trained_on = fields[:3].astype(np.int64).tolist()
+        (labels, trained_on), details = fields[[0, 2]].astype(np.int64).tolist(), fields[1].tolist()
         yield list(map(Detection, labels, details, trained_on, *one.restore(fields[3:6]).tolist(), fields[6].tolist()))
 
 
@@ -36,6 +37,7 @@ class BatchDetector:
         self._outages = Outages(batch, self._forecaster)
         self._shifts = Shifts(batch, self._forecaster)
         self._repeats = Repeats(batch, self._forecaster)
+        self._sizes = Sizes(batch) if batch.is_size.any() else None
         self._trained_on = np.full(batch.width, MIN_POINTS)
         self._recent_anomalies: Floats = np.zeros(batch.width)  # how many anomalies began lately
 
@@ -53,6 +55,8 @@ class BatchDetector:
         value, holiday = batch.values[point], batch.holiday[point]
         forecast, disagreement = self._forecaster.predict(point)
         plain = self._ranges.margin(point, forecast, disagreement)
+        if sizes := self._sizes:
+            forecast, plain[0] = sizes.hold(forecast, plain[0])
         forecast = shifts.revert(point, forecast, plain)
         error = value - forecast
         rises = error > 0
@@ -84,6 +88,9 @@ class BatchDetector:
         label[lasting & outages.idle] = Label.IDLE
         np.copyto(detail, batch.seconds[point] - shifts.since, where=label == Label.SHIFTED)
         np.copyto(detail, batch.seconds[point] - outages.last_alive, where=lasting)
+        if sizes:
+            np.copyto(detail, np.expm1(sizes.before).round(), where=batch.is_size & (label == Label.BAD))
+            sizes.follow(point, bad & (in_a_row < POINTS_TO_SHIFT - 1))
 
         outliers = ((size > workday_margin) & ~is_new_hour) | outside | bad
         # A first empty night or weekend cannot be told from an outage. It is reported, but learned too.
@@ -97,9 +104,10 @@ class BatchDetector:
         self._recent_anomalies = self._recent_anomalies * _ANOMALY_DECAY + began
         # A first weekend that differs is a season far more often than it is a new level.
         season = new_kind & (size > workday_margin) & ~holiday
-        usual, noise = usual & ~season, noise & ~season
+        waiting = batch.waiting[point]
+        usual, noise = usual & ~season & ~waiting, noise & ~season & ~waiting
         self._ranges.learn(error, noise)
-        moved = self._forecaster.learn(usual, ~holiday & ~lasting & ~outages.withheld, plain[1])
+        moved = self._forecaster.learn(usual, ~holiday & ~lasting & ~outages.withheld & ~waiting, plain[1])
         self._trained_on += usual
         self._repeats.follow(point, error, (size > workday_margin) | lasting, outages)
         if season.any():
@@ -117,11 +125,13 @@ class BatchDetector:
         margin = plain
         if holiday.any():
             allowed += holiday * np.maximum(SIDES * self._forecaster.to_sunday(), 0)
-            margin = np.where(holiday, plain * _HOLIDAY_WIDENING, plain)
+            margin = np.where(holiday & (SIDES < 0), plain * _HOLIDAY_WIDENING, plain)
             # On a day that the user has named, any rows at all will do.
             any_rows = forecast - allowed[0] - np.log(1.5)
             margin[0] = np.maximum(margin[0], (batch.named_holiday[point] & batch.is_count) * any_rows)
         margin, needed = margin + allowed, self._ranges.needed(in_a_row) + allowed
+        if self._sizes:
+            margin[0], needed[0] = np.where(self._sizes.held, plain[0], (margin[0], needed[0]))
         margin[0] = self._outages.margin_down(point, forecast, margin[0])
         return margin, needed
 

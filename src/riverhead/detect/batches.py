@@ -7,7 +7,7 @@ import numpy as np
 from riverhead.detect import calendars, seasons
 from riverhead.detect.detections import MIN_POINTS
 from riverhead.detect.history import Flags, Floats, Integers
-from riverhead.detect.scales import Scaled
+from riverhead.detect.scales import GAP_UNIT, NoiseProfile, Scaled
 from riverhead.domain.metrics import DAY_SECONDS, Mark, Shape
 
 
@@ -21,7 +21,9 @@ class Batch:
         self.seconds: Integers = np.zeros(size, dtype=np.int64)
         self.rows: Floats = np.full(size, np.inf)
         self.stretch: Floats = np.zeros(size)
+        self.by_chance: Floats = np.full(size, -np.inf)  # values up to this one are chance
         self.stalled: Flags = np.zeros(size, dtype=bool)  # nothing arrived in the bucket
+        self.waiting: Flags = np.zeros(size, dtype=bool)  # a record gap goes on, and must not teach its own length
         self.named_holiday: Flags = np.zeros(size, dtype=bool)
         self.false_alarm: Flags = np.zeros(size, dtype=bool)
         self.new_level: Flags = np.zeros(size, dtype=bool)
@@ -34,9 +36,9 @@ class Batch:
         self.is_share: Flags = np.array([one.is_share for one in series])
         self.sensitivity: Floats = np.array([tuning.sensitivity / 3 for tuning in tunings])
         self.breadth: Floats = np.log([max(1, tuning.watched) for tuning in tunings])
-        noise_profiles = np.array([one.noise for one in series]).T.copy()
-        self.range_width, self.least_change, self.tails, *slopes, self.few_rows = noise_profiles
-        self.slopes: Floats = np.array(slopes)
+        self.is_size: Flags = np.array([one.history.shape is Shape.SIZE for one in series])
+        self.sign: Floats = np.array([one.sign for one in series])
+        self.noise = NoiseProfile(*np.array([one.noise for one in series]).T.copy())
         self.empty: Flags = self.is_count & (self.values == 0)
         self.stalled |= self.empty
 
@@ -49,6 +51,8 @@ class Batch:
 
         steps = np.array([one.history.step or DAY_SECONDS for one in series])
         self.elapsed: Floats = np.diff(self.seconds, axis=0, prepend=self.seconds[:1]) / steps
+        waits = np.median(np.diff(self.seconds[:MIN_POINTS], axis=0), axis=0)
+        self.hourly: Floats = 3_600 / np.maximum(waits, 3_600)  # points in an hour, up to one
         self.holiday: Flags = self.named_holiday
         if self.grain is not seasons.Grain.OTHER:
             unnamed = np.array([tuning.holidays is None for tuning in tunings])
@@ -59,13 +63,20 @@ class Batch:
         seconds = history.seconds[one.indexes]
         self.values[cells], self.seconds[cells] = one.values, seconds
         self.values[len(seconds) :, column], self.seconds[len(seconds) :, column] = one.values[-1], seconds[-1]
-        # Few rows make a mean or a share uncertain. A long gap is not excused by them, since it is their absence.
-        if history.rows is not None and not one.is_count and history.shape is not Shape.GAP:
-            self.rows[cells] = np.fmax(history.rows[one.indexes], 1)
+        if one.rows is not None:
+            self.rows[cells] = one.rows
         if one.stretch is not None:
             self.stretch[cells] = one.stretch
         if history.shape is Shape.GAP and history.step:
             self.stalled[cells] = history.values[one.indexes] >= history.step
+            if one.by_chance is not None and history.rows is not None:
+                goes_on = history.rows[one.indexes] == 0
+                record = np.maximum.accumulate(one.values * ~goes_on)
+                may_be_empty = one.by_chance > np.log1p(history.step / GAP_UNIT)
+                self.by_chance[cells], self.waiting[cells] = (
+                    one.by_chance,
+                    goes_on & (one.values > record) & may_be_empty,
+                )
         if history.tuning.holidays and self.grain is not seasons.Grain.OTHER:
             self.named_holiday[cells] = calendars.on_holiday(history.tuning.holidays, seconds)
         for index, mark in history.marks.items():

@@ -15,6 +15,7 @@ _PROFILE_GAIN = 0.08
 _LOSS_GAIN = 0.02
 _SHARPNESS = 7.0
 _MONTH_GAIN = 0.3
+_MONTH_DOUBT = 0.05  # of a monthly peak, which is known from few points
 
 
 class Forecaster:
@@ -54,12 +55,13 @@ class Forecaster:
         self.untried: Flags = self._hourly & (self.seen[min(seasons.HOUR_OF_LIKE_DAYS, len(self.seen) - 1)] == 0)
         self._levels += self._trends * self._batch.elapsed[point]
         self._profile = self._profile_at(self._at)
-        self._forecasts = self._levels + (self._profile + self._monthly[self.month_slots[point]])[:, None]
+        monthly = self._monthly[self.month_slots[point]]
+        self._forecasts = self._levels + (self._profile + monthly)[:, None]
         losses = self._losses + 1e-9
         weights = (losses.min(axis=(0, 1)) / losses) ** _SHARPNESS
         self._weights = weights / weights.sum(axis=(0, 1))
         forecast = self._blend(self._forecasts)
-        return forecast, self._blend((self._forecasts - forecast) ** 2)
+        return forecast, self._blend((self._forecasts - forecast) ** 2) + (_MONTH_DOUBT * monthly) ** 2
 
     def seasonal(self) -> Flags:
         """Return for each series whether some seasonal profile forecasts far better than the flat one."""
@@ -100,11 +102,13 @@ class Forecaster:
         self._seen[self._at] = np.where(trained, seen + 1, self.seen)
 
         left = errors.clip(-margin, margin) * (usual * (1 - gains))[:, None]
-        self._levels += _LEVEL_GAINS * left
+        # A young level is the mean of its points, so that the first few do not weigh on it for long.
+        moves = np.maximum(_LEVEL_GAINS, 1 / self._point) * left
+        self._levels += moves
         self._trends += _TREND_GAINS * left / np.maximum(self._batch.elapsed[self._point], 1)
         at = self.month_slots[self._point]
         self._monthly[at] += _MONTH_GAIN * (self._monthly[at] != 0) * left[-1, _STEADY]
-        return self._blend(_LEVEL_GAINS * left)
+        return self._blend(moves)
 
     def move_level(self, by: Floats) -> None:
         self._levels += by

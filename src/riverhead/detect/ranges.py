@@ -1,41 +1,35 @@
 """Estimate how far from its forecast a point may fall, and how much further it must be for a finding.
 
 Noise has two parts. Chance, in how many rows there are or have a property, has a known size and thin tails. The rest is
-the series' own, and both its size and its tails are learned.
+the series' own, and its size, skew and tails are all learned from the series' errors.
 """
 
 import numpy as np
 
 from riverhead.detect.batches import Batch
-from riverhead.detect.detections import MIN_POINTS
+from riverhead.detect.detections import MIN_POINTS, SURPRISE, TOLERANCE
 from riverhead.detect.forecast import Forecaster
 from riverhead.detect.history import Flags, Floats
-from riverhead.detect.seasons import Grain
 
 SIDES = np.array([-1.0, 1.0])[:, None]
 
-# Deviations from the forecast to the range's edge.
-_CHANCE_DEVIATIONS = 2.65
-_OWN_DEVIATIONS = 3.1
-_HOURLY = 1.45  # times as many, since there are more points to be wrong about
-_STEADY_DEVIATIONS = 7.5  # more for a steady series, whose rare moves far exceed its usual ones
-_HOURLY_STEADY_DEVIATIONS = 2.5
-_STEADY = 0.07  # the deviation that gets half of those
-_RIGID = 0.01  # and again, as a series that barely moves at all is a machine's
-
+_BEYOND_CHANCE = 0.39  # more deviations for a count's own noise than for chance, whose size is known
+_HOURLY = 0.14  # more deviations at a point an hour, since there are more points to be wrong about
 _GAIN = 0.02
-_SLOT_GAIN = 0.06
-_SIDE_GAIN = 0.08
-_CLIP = 4.0  # deviations, beyond which an error teaches no more
+_CLIP = 3.2  # deviations, beyond which an error teaches no more
+_FIRST_DEVIATION = 1.5  # times a typical error among the first points
+_FIRST_WEIGHT = 3.0  # of that guess, in points
 _FEW_POINTS_PENALTY = 1.5
-_NEW_SLOT = 0.4
+_NEW_SLOT = 0.7
 _DISAGREEMENT_WEIGHT = 1.5  # the weight of the forecasts' disagreement
 _NORMAL_KURTOSIS = 3.0
-_NORMAL_PRIOR_POINTS = 20  # in points, of the first guess that tails are thin
+_NORMAL_PRIOR_POINTS = 100  # the weight of the first guess that tails are thin
 _POISSON_POWER = 2 / 3  # of a count, in which chance is most nearly normal
+_MIN_SHARE = 0.0075  # of the rows, by which a share must move
 _MIN_VARIANCE = 1e-3**2
 _ROUNDING = 1e-9
 _RECORD_FADE = 0.995
+_NEARLY_ALL = 0.95  # of a value, which is the most that noise can take away
 
 
 class Ranges:
@@ -46,50 +40,58 @@ class Ranges:
         start = batch.values[:MIN_POINTS]
         # The third largest, so that neither a weekend nor two faults count as noise.
         typical = np.sort(np.abs(start - np.median(start, axis=0)), axis=0)[-3]
-        self._variance: Floats = np.maximum((1.3 * typical) ** 2, _MIN_VARIANCE)
-        self._points: Floats = np.full(batch.width, 4.0)  # how many points the variance is based on
+        self._variance: Floats = np.maximum((_FIRST_DEVIATION * typical) ** 2, _MIN_VARIANCE)
+        self._points: Floats = np.full(batch.width, _FIRST_WEIGHT)  # how many points the variance is based on
         self._by_slot: Floats = np.ones(forecaster.size * batch.width)
         self._by_side: Floats = np.ones((2, batch.width))
         self._second: Floats = np.ones(batch.width)  # moments of the errors, in deviations
         self._fourth: Floats = np.full(batch.width, _NORMAL_KURTOSIS)
-        self._dispersion: Floats = np.ones(batch.width)  # under 1 where a count is steadier than chance
+        # This is under 1 where a series is steadier than chance. A whole table has much the same rows at each run.
+        self._dispersion: Floats = 1.0 - (batch.is_size | (batch.is_share & batch.by_run))
         self._per_row: Floats = np.median(1 / batch.rows[:MIN_POINTS], axis=0)
         self._tolerated: Floats = np.zeros((2, batch.width))
-        self._records: Floats = np.zeros((2, batch.width))  # the widest moves that were not findings
+        self._records: Floats = np.zeros((2, batch.width))  # the widest moves that were learned from
 
     def margin(self, point: int, forecast: Floats, disagreement: Floats) -> Floats:
         batch, forecaster = self._batch, self._forecaster
-        self._point, self._at = point, forecaster.slots[point, forecaster.season]
+        self._point, self._at, self._forecast = point, forecaster.slots[point, forecaster.season], forecast
         per_row = 1 / batch.rows[point]
         thin = np.where(batch.is_share, 1, np.maximum(per_row / (self._per_row + 1e-300), 1))
         own = self._variance * self._by_slot[self._at] * thin + _DISAGREEMENT_WEIGHT * disagreement
         self._root = np.exp(forecast.clip(0, 600) / 2)
         self._sampling = np.where(batch.is_count, self._root**-2, batch.is_share * per_row / 4)
-        self._total = own + np.where(batch.is_count, np.minimum(self._dispersion, 1), 1) * self._sampling
+        chance = np.where(batch.is_count | batch.by_run, np.minimum(self._dispersion, 1), 1) * self._sampling
+        self._total = own + chance
         beyond_chance = np.maximum(1 - self._sampling / self._total, 0)
         self._power = np.maximum(batch.is_count * _POISSON_POWER * (1 - beyond_chance), 1e-6)
 
         caution = (1 + _FEW_POINTS_PENALTY / self._points) * (1 + forecaster.unseen())
-        caution *= 1 + _NEW_SLOT / (1 + forecaster.seen[-1]) ** 2
-        deviation = np.sqrt(self._total + own * (self._by_side * caution**2 - 1))
-        self._even = self._deviations(beyond_chance) * deviation * batch.range_width * batch.sensitivity
-        return np.maximum(self._on_scale(self._even), self._tolerated)
+        own *= (caution * (1 + _NEW_SLOT / (1 + forecaster.seen[-1]) ** 2)) ** 2
+        deviations = batch.noise.deviations * (1 + _HOURLY * batch.hourly)
+        deviations *= 1 + _BEYOND_CHANCE * batch.is_count * beyond_chance**2
+        tails = np.maximum(self._fourth / (_NORMAL_KURTOSIS * self._second**2), 1) ** beyond_chance**2
+        thin_tailed = deviations * np.sqrt(chance + own)
+        learned = deviations * np.sqrt(chance + own * self._by_side) * tails
+        self._even = np.minimum(learned, np.maximum(thin_tailed, batch.noise.gross)) * batch.sensitivity
+        margin = np.maximum(self._on_scale(self._even), self._tolerated)
+        margin[1] = np.maximum(margin[1], batch.by_chance[point] - forecast)
+        return margin
 
     def needed(self, in_a_row: Floats) -> Floats:
         """Return the margins beyond which a point is a finding.
 
         Each point before it on the same side counts as evidence, and so does having no rows at all.
         """
-        batch = self._batch
+        batch, noise = self._batch, self._batch.noise
         breadth = batch.breadth / (1 + in_a_row + 2 * batch.empty[self._point])
-        evidence = self._on_scale(self._even + breadth * np.minimum(batch.tails * self._even, batch.slopes))
-        few_rows = batch.few_rows / np.sqrt(batch.rows[self._point])
-        least = batch.least_change + batch.breadth * (batch.least_change * batch.tails + few_rows)
-        # However steady a small count has been, a row or two more or less is not a finding.
-        a_few_rows = batch.is_count * 2 * np.abs(np.log(np.maximum(1 + SIDES / self._root, 0.45)))
-        records = (self._records + np.minimum(self._records, 5 * batch.slopes)) * np.minimum(breadth / 2, 1)
-        matters: Floats = np.maximum(np.maximum(least, a_few_rows), records) * batch.sensitivity
-        return np.maximum(evidence, matters)
+        evidence = self._on_scale(self._even * (1 + breadth * noise.widening))
+        least = noise.least_change + batch.breadth * (
+            noise.more_change + noise.few_rows / np.sqrt(batch.rows[self._point])
+        )
+        records = TOLERANCE * self._records * np.minimum(breadth / 2, 1)
+        # The change that matters counts like noise, so it adds little to a range that is already wide.
+        needed: Floats = np.hypot(evidence, least * batch.sensitivity)
+        return np.maximum(needed, np.maximum(self._a_few_rows(), records) * batch.sensitivity)
 
     def learn(self, errors: Floats, which: Flags) -> None:
         squares = (np.expm1((self._power * errors).clip(-50, 50)) / self._power) ** 2
@@ -100,8 +102,8 @@ class Ranges:
         self._variance = np.maximum(self._variance * (1 + gain * surplus), _MIN_VARIANCE)
         if self._forecaster.season:
             by_slot = self._by_slot[self._at]
-            self._by_slot[self._at] = by_slot ** (1 - which * _SLOT_GAIN / 4) * (1 + _SLOT_GAIN * surplus)
-        self._by_side += _SIDE_GAIN * (which & (SIDES * errors > _ROUNDING)) * (scores - self._by_side)
+            self._by_slot[self._at] = by_slot ** (1 - which * _GAIN / 2) * (1 + 2 * _GAIN * surplus)
+        self._by_side += _GAIN * (which & (SIDES * errors > _ROUNDING)) * (scores - self._by_side)
         slow_gain = which / (self._points + _NORMAL_PRIOR_POINTS)
         self._second += slow_gain * (scores - self._second)
         self._fourth += slow_gain * (scores**2 - self._fourth)
@@ -112,20 +114,28 @@ class Ranges:
 
     def tolerate(self, errors: Floats) -> None:
         """Widen the range so that a move of this size is normal from now on."""
-        self._tolerated = np.maximum(self._tolerated, 1.2 * SIDES * errors)
+        self._tolerated = np.maximum(self._tolerated, TOLERANCE * SIDES * errors)
 
-    def _deviations(self, beyond_chance: Floats) -> Floats:
+    def _a_few_rows(self) -> Floats:
+        """Return the margins of a row or two more or less, which are no finding however steady a series has been."""
         batch = self._batch
-        tails = np.sqrt((self._fourth / (_NORMAL_KURTOSIS * self._second**2)).clip(1, 4))
-        deviations: Floats = _CHANCE_DEVIATIONS + beyond_chance**1.5 * (_OWN_DEVIATIONS * tails - _CHANCE_DEVIATIONS)
-        # A share that stays at none or all has no moves of its own to fear.
-        steadiness: Floats = np.where(batch.is_share, beyond_chance / 2, 1) / (1 + (self._total / _STEADY**2) ** 1.5)
-        steadiness *= tails * self._total / (self._total + _RIGID**2)
-        if batch.grain is Grain.HOURS:
-            return _HOURLY * deviations + _HOURLY_STEADY_DEVIATIONS * steadiness
-        return deviations + _STEADY_DEVIATIONS * steadiness
+        margin: Floats = batch.is_count * 2 * np.abs(np.log(np.maximum(1 + SIDES / self._root, 0.45)))
+        if not batch.is_share.any():
+            return margin
+        # In a bucket, none or all of the rows is chance unless more were due than chance can withhold.
+        none_or_all = np.abs(np.sin(2 * batch.values[self._point])) < _ROUNDING
+        rows = np.where(none_or_all & ~batch.by_run, SURPRISE, 2)
+        angle = self._forecast.clip(0, np.pi / 2)
+        shares = np.sin(angle) ** 2 + SIDES * (_MIN_SHARE + rows / batch.rows[self._point])
+        reachable = shares.clip(0, 1)
+        of_share = np.where(shares == reachable, np.abs(np.arcsin(np.sqrt(reachable)) - angle), np.inf)
+        return np.where(batch.is_share, of_share, margin)
 
     def _on_scale(self, even: Floats) -> Floats:
         """Convert a margin from the power of the series in which noise is even to the series' own scale."""
-        margin: Floats = np.abs(np.log1p(np.maximum(SIDES * self._power * even, -0.95))) / self._power
-        return margin
+        margin: Floats = np.abs(np.log1p(np.maximum(SIDES * self._power * even, -_NEARLY_ALL))) / self._power
+        if not self._batch.sign.any():
+            return margin
+        # A mean's noise does not shrink as it nears zero, though its logarithm falls without end.
+        to_zero = np.maximum(-np.log1p(-np.minimum(even, _NEARLY_ALL)), even)
+        return np.where(SIDES * self._batch.sign < 0, to_zero, margin)

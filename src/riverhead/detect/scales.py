@@ -1,46 +1,45 @@
 """Transform each shape of series to a scale on which its noise is even and its seasons are additive."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from riverhead.detect.detections import MIN_POINTS
+from riverhead.detect.detections import MIN_POINTS, SURPRISE
 from riverhead.detect.history import LARGEST, Floats, History, Integers
 from riverhead.detect.seasons import Grain, grain_of
 from riverhead.domain.metrics import Shape
 
+GAP_UNIT = 60.0  # seconds
 _TINY = 1e-300
 
 
 class NoiseProfile(NamedTuple):
     """A noise profile describes a shape on its scale, where 0.1 is about a tenth more for all but shares."""
 
-    width: float  # of its range, relative to that of an equally noisy count
+    deviations: float  # from the forecast to the edge of the range, if the series' tails are thin
     least_change: float  # the smallest change that matters if only one series is monitored
-    # The rest say how the evidence that a finding needs grows with the logarithm of the number of series watched.
-    tails: float  # as a part of the range
-    slope_down: float  # and at most, on the scale
-    slope_up: float
-    few_rows: float = 0.0  # for a point of one row
+    # These three say what a finding needs for each unit of the logarithm of the number of series watched.
+    more_change: float
+    widening: float = 0.07  # as a part of the range
+    few_rows: float = 0.0  # more change, for a point of one row
+    gross: float = np.inf  # heavy tails widen the range no further, or past storms would hide a fault of this size
 
 
-_SHARE = NoiseProfile(1.3, 0.075, 0.05, 0.04, 0.04)
-_MEAN = NoiseProfile(1.1, 0.1, 0.5, 0.4, 0.15, 0.7)
-_SPREAD = NoiseProfile(1.2, 0.3, 0.6, 0.2, 0.6, 1.0)
+_COUNT = NoiseProfile(2.7, 0.08, 0.008, 0.11)
+_SHARE = NoiseProfile(3.4, 0.035, 0.002, gross=0.2)
+_MEAN = NoiseProfile(3.3, 0.1, 0.09, few_rows=0.7, gross=0.7)
+_SPREAD = NoiseProfile(4.0, 0.35, 0.2, 0.25, 1.0)
 _NOISE = {
-    Shape.COUNT: NoiseProfile(1.0, 0.08, 0.06, 0.2, 0.2),
-    Shape.PART: _SHARE,
-    Shape.PERCENT: _SHARE,
     Shape.LEVEL: _MEAN,
     Shape.SUM: _MEAN,
-    Shape.EXTREME: NoiseProfile(1.2, 0.4, 0.6, 0.6, 0.6, 1.0),
+    Shape.EXTREME: _SPREAD,
     Shape.DEVIATION: _SPREAD,
     Shape.VARIANCE: _SPREAD,
-    Shape.GAP: NoiseProfile(1.7, 0.6, 0.1, 0.3, 0.3),
-    Shape.DURATION: NoiseProfile(1.0, 0.25, 0.06, 0.3, 0.3),
+    Shape.GAP: NoiseProfile(5.5, 0.6, 0.0),
+    Shape.DURATION: NoiseProfile(2.3, 0.4, 0.055, 0.0),
 }
 
 
@@ -55,6 +54,9 @@ class Scaled:
     is_count: bool = False
     is_share: bool = False
     stretch: Floats | None = None  # what was taken off each value for its bucket's length
+    sign: float = 0.0  # of a level whose values are logarithms
+    rows: Floats | None = None  # those behind each mean or share, which is uncertain if they are few
+    by_chance: Floats | None = None  # the highest values that chance alone explains
 
     @property
     def grain(self) -> Grain:
@@ -67,31 +69,51 @@ def scaled(history: History, indexes: Integers) -> Iterator[Scaled]:
     if first == len(indexes):
         return
     shape, values = history.shape, history.values[indexes]
-    if shape is Shape.PERCENT or (shape is Shape.PART and history.rows is not None):
-        whole = history.rows[indexes] if shape is Shape.PART and history.rows is not None else np.full(len(values), 100)
+    rows = None if history.rows is None else np.fmax(history.rows[indexes], 1)
+    if shape is Shape.PERCENT or (shape is Shape.PART and rows is not None):
+        whole = rows if shape is Shape.PART and rows is not None else np.full(len(values), 100)
         angles = np.arcsin(np.sqrt((values / whole).clip(0, 1)))
-        yield Scaled(history, indexes, first, angles, partial(_share, whole[first:]), _NOISE[shape], is_share=True)
-    elif shape in (Shape.COUNT, Shape.PART):
+        yield Scaled(history, indexes, first, angles, partial(_share, whole[first:]), _SHARE, is_share=True, rows=rows)
+    elif shape in (Shape.COUNT, Shape.SIZE, Shape.PART):
         lengths = _lengths(history, indexes)
         logs, restore = np.log1p(values.clip(0) / lengths), partial(_positive, 1.0, lengths[first:])
-        yield Scaled(history, indexes, first, logs, restore, _NOISE[Shape.COUNT], True, stretch=np.log(lengths))
+        yield Scaled(history, indexes, first, logs, restore, _COUNT, True, stretch=np.log(lengths))
     elif shape in (Shape.GAP, Shape.DURATION):
-        unit = 60.0 if shape is Shape.GAP else 1.0  # a change of less than this does not matter
+        unit = GAP_UNIT if shape is Shape.GAP else 1.0  # a change of less than this does not matter
         logs = np.log1p(values.clip(0) / unit)
-        yield Scaled(history, indexes, first, logs, partial(_positive, unit, 1.0), _NOISE[shape])
+        chance = None
+        if shape is Shape.GAP and history.step and history.rows is not None:
+            longest = history.step * _chance_gaps(history.rows[indexes]) * history.tuning.sensitivity / 3
+            chance = np.log1p(longest / unit)
+        yield Scaled(history, indexes, first, logs, partial(_positive, unit, 1.0), _NOISE[shape], by_chance=chance)
     else:
-        yield from _signed(history, indexes, first)
+        yield from _signed(history, indexes, first, rows)
 
 
-def _signed(history: History, indexes: Integers, first: int) -> Iterator[Scaled]:
+def _chance_gaps(rows: Floats) -> Floats:
+    """Return the longest gap, in buckets, that rows would leave if they came at random at their rate so far."""
+    rows, count = np.nan_to_num(rows), np.arange(len(rows))
+    # The buckets since the last row do not lower the rate, or an outage would excuse itself.
+    last = np.maximum.accumulate(np.roll(count * (rows > 0), 1) * (count > 0))
+    rate = np.maximum(rows.cumsum()[last], 1) / (last + 1)
+    gaps: Floats = (SURPRISE + 2 * np.log1p(rate)) / rate
+    return gaps
+
+
+def _signed(history: History, indexes: Integers, first: int, rows: Floats | None) -> Iterator[Scaled]:
     """Use logarithms while the series keeps its sign, and from then on a scale that passes through zero."""
     shape, values = history.shape, history.values[indexes]
     lengths = _lengths(history, indexes) if shape is Shape.SUM else np.ones(len(values))
     values = np.sqrt(values.clip(0)) if shape is Shape.VARIANCE else values
+    if rows is not None and shape is Shape.LEVEL and not values.all():
+        # A mean that is often exactly zero rests on the few rows that are not, and how often says how few.
+        zeros = (values == 0).cumsum() - (values == 0)
+        rows = np.where(zeros > 1, np.log(np.arange(1, len(values) + 1) / np.maximum(zeros, 1)), rows)
 
     def piece(start: int, stop: int, points: Floats, undo: Callable[[Floats], Floats], stretch: Floats) -> Scaled:
         restore = partial(_level, undo, shape, lengths[start:stop])
-        return Scaled(history, indexes[:stop], start, points, restore, _NOISE[shape], stretch=stretch)
+        behind = None if rows is None else rows[:stop]
+        return Scaled(history, indexes[:stop], start, points, restore, _NOISE[shape], stretch=stretch, rows=behind)
 
     signs = np.sign(values)
     sign = float(signs[0])
@@ -99,14 +121,14 @@ def _signed(history: History, indexes: Integers, first: int) -> Iterator[Scaled]
     if first < turn:
         stretch = sign * np.log(lengths[:turn])
         logs = sign * np.log(np.abs(values[:turn]).clip(_TINY)) - stretch
-        yield piece(first, turn, logs, lambda points: sign * np.exp(sign * points), stretch)
+        yield replace(piece(first, turn, logs, lambda points: sign * np.exp(sign * points), stretch), sign=sign)
     if turn < len(values):
         # Only points that come no later than the first verdict on this scale may set its unit.
         sizes = np.abs(values[: max(turn + 1, MIN_POINTS)])
         unit = float(np.sort(sizes[sizes > 0])[(np.count_nonzero(sizes) - 1) // 2])
-        if sign and shape in (Shape.DEVIATION, Shape.VARIANCE) and history.rows is not None:
+        if sign and shape in (Shape.DEVIATION, Shape.VARIANCE) and rows is not None:
             # The more rows there are, the further from usual it is that all are alike.
-            unit /= max(float(history.rows[indexes[turn]]) / 100, 1) ** 0.5
+            unit /= max(float(rows[turn]) / 100, 1) ** 0.5
         points = np.arcsinh((values / lengths / unit).clip(-LARGEST, LARGEST))
         stretch = np.tanh(points) * np.log(lengths)
         yield piece(max(first, turn), len(values), points, lambda points: unit * np.sinh(points), stretch)

@@ -6,7 +6,7 @@ from riverhead.domain.formats import duration, plural
 from riverhead.domain.metrics import DAY_SECONDS, Shape, State, Verdict
 
 SIGNED = (Shape.LEVEL, Shape.SUM, Shape.EXTREME)
-_WHOLE = (Shape.COUNT, Shape.TOTAL, Shape.PART)
+_WHOLE = (Shape.COUNT, Shape.TOTAL, Shape.SIZE, Shape.PART)
 _SECONDS = (Shape.GAP, Shape.AGE, Shape.DURATION)
 _TIME_UNITS = (("day", DAY_SECONDS, 2), ("hour", 3_600, 2), ("minute", 60, 2), ("second", 1, 0))
 _MAX_DIGITS = 15
@@ -67,6 +67,14 @@ def stalled(value: float, expected: float, shape: Shape, seconds: float) -> str:
 
 def idle(seconds: float) -> str:
     return f"There have been no rows for {duration(seconds)}. New rows are not expected at this time."
+
+
+def static(seconds: float) -> str:
+    return f"No change has been seen in {plural(int(seconds // DAY_SECONDS), 'day')}, so the table is taken as static."
+
+
+def resized(value: float, before: float) -> str:
+    return f"The table went from {amount(before, Shape.SIZE)} to {amount(value, Shape.SIZE)} rows."
 
 
 def learning(missing: int, trained_on: int, what: str = "more point") -> Verdict:

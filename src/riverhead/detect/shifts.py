@@ -3,14 +3,13 @@
 import numpy as np
 
 from riverhead.detect.batches import Batch
-from riverhead.detect.detections import MIN_POINTS, POINTS_TO_SHIFT, SETTLING_SECONDS
+from riverhead.detect.detections import MIN_POINTS, POINTS_TO_SHIFT, SETTLING_SECONDS, SURPRISE
 from riverhead.detect.forecast import Forecaster
 from riverhead.detect.history import Flags, Floats, Integers
 from riverhead.detect.ranges import SIDES
 from riverhead.detect.seasons import DAYS_OF_MONTH, HOUR_OF_LIKE_DAYS, WEEK_SECONDS, Grain
 from riverhead.domain.metrics import DAY_SECONDS
 
-_SURPRISE = 8.0  # minus the log of the chance that a run of empty buckets must have to be an outage
 _EMPTY_GAIN = 0.02
 _EMPTIED = -1e6  # a departure unlike any that has rows
 _NOTHING = 0.1  # rows
@@ -43,7 +42,7 @@ class Outages:
             # Beside an hour that is usually empty, the night may just have come early or stayed late.
             beside = self._idle_slots.take(self._slots[point] + SIDES.astype(int) * batch.width, mode="wrap")
             self._evidence = np.where(beside.any(axis=0), np.minimum(self._evidence, 1), self._evidence)
-        self._limit = (_SURPRISE + batch.breadth / 4) * batch.sensitivity
+        self._limit = (SURPRISE + batch.breadth / 4) * batch.sensitivity
         needs_rows = batch.is_count & (self._evidence > self._limit)
         margin = np.where(needs_rows, np.minimum(margin, forecast - np.log(1.5)), margin)
         return np.where(self._may_idle, np.maximum(margin, forecast + 1e-9), margin)
@@ -53,7 +52,7 @@ class Outages:
         batch = self._batch
         empty = batch.empty[point]
         self.idle: Flags = empty & (self._may_idle | (forecast < _NOTHING))
-        self.withheld: Flags = empty & (self._surprise > 2)
+        self.withheld: Flags = empty & (self._surprise > 1)
         news = np.where(bad, np.inf, self._evidence * ~batch.holiday[point])
         self._surprise = np.where(empty & ~marked, self._surprise + news, 0)
         outage: Flags = self._surprise > self._limit

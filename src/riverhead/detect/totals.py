@@ -6,13 +6,21 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from riverhead.detect.ages import Waits, longest_allowed
-from riverhead.detect.detections import MIN_POINTS, POINTS_TO_SHIFT, SETTLING_SECONDS, Detection, Label
+from riverhead.detect.detections import (
+    MIN_POINTS,
+    MIN_SIZE_CHANGE,
+    OUTLYING_CHANGE,
+    POINTS_TO_SHIFT,
+    SETTLING_SECONDS,
+    TOLERANCE,
+    Detection,
+    Label,
+)
 from riverhead.detect.history import History, Integers
 from riverhead.domain.metrics import Mark
 
 _DEVIATIONS = 4.0
 _GAIN = 0.05
-_MIN_CHANGE = 0.05  # of the table
 _MIN_MISSED_ROWS = 20
 _MIN_RISES = 5
 _UNSEEN_WAIT = 0.6  # of the shortest time between two changes
@@ -61,11 +69,11 @@ class _Table:
         due = changes.due(now - self.since)
         steps = max(due, 1)
         noise = _DEVIATIONS * (1 + 6 / (changes.count + 1)) * math.sqrt(changes.variance * steps)
-        least = max(_MIN_CHANGE * size, math.sqrt(size), 1)
+        least = max(MIN_SIZE_CHANGE * size, math.sqrt(size), 1)
         drift = changes.mean * steps
         down = max(noise - max(drift, 0), least) if changes.falls else least
         up = max(noise, least, drift / 2)
-        down, up = (max(margin * self.sensitivity / 3, 1.2 * self.tolerated * size) for margin in (down, up))
+        down, up = (max(margin * self.sensitivity / 3, TOLERANCE * self.tolerated * size) for margin in (down, up))
         floor = min(size, 1)  # a table that had rows never loses them all by chance
         low, high = max(size + min(drift, 0) - down, floor), size + max(drift, 0) + up
         return max(size + changes.mean * due, floor), low, high
@@ -106,7 +114,7 @@ def detect_totals(history: History, indexes: Integers) -> Iterator[Detection]:
             yield _detection(label, detail, table.changes.count, value, expected - offset, low - offset, high - offset)
         else:
             # Of the first changes, only one that dwarfs the rest is left out.
-            outside = abs(value - table.size) > max(5 * early[-3], table.size / 3)
+            outside = abs(value - table.size) > max(OUTLYING_CHANGE * early[-3], table.size / 3)
 
         outliers = [*outliers, now] if outside and value and not mark else []
         if outside and mark is Mark.FALSE_ALARM:

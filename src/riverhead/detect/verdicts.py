@@ -25,6 +25,10 @@ def verdict_on(history: History, index: int, detection: Detection) -> Verdict:
             return Verdict(State.ANOMALOUS, sentences.ZERO, trained_on=trained_on)
         return sentences.learning(int(detail), trained_on, _LACKING[label])
 
+    if label == Label.STATIC:
+        state, sentence = (State.ANOMALOUS, sentences.ZERO) if forbidden else (State.NORMAL, sentences.static(detail))
+        return Verdict(state, sentence, trained_on=trained_on)
+
     spread = (high - expected if distance >= 0 else expected - low) / tuning.sensitivity
     if tuning.min_spike_percent is not None:
         high = max(high, expected + abs(expected) * tuning.min_spike_percent / 100)
@@ -49,7 +53,10 @@ def _judged(history: History, value: float, detection: Detection, low: float, hi
     tuning, shape, label = history.tuning, history.shape, detection.label
     rises = detection.distance > 0 and label not in (Label.STALLED, Label.IDLE)
     edges = low if history.watches_drops else None, high if history.watches_spikes else None
-    if label in (Label.USUAL, Label.HOLIDAY) or not (history.watches_spikes if rises else history.watches_drops):
+    # A forecast beyond what the metric can reach is shown at that limit, and a value there has met it.
+    is_met = label in (Label.SLIGHT, Label.BAD) and value == detection.expected
+    is_watched = history.watches_spikes if rises else history.watches_drops
+    if label in (Label.USUAL, Label.HOLIDAY) or is_met or not is_watched:
         ending = " for a holiday." if label == Label.HOLIDAY else "."
         return State.NORMAL, sentences.against_range(value, *edges, shape) + ending
 
@@ -74,4 +81,6 @@ def _judged(history: History, value: float, detection: Detection, low: float, hi
     if label == Label.SHIFTED:
         left = duration(max(SETTLING_SECONDS - detection.detail, 0))
         return State.SHIFTED, f"{words}. This level will count as normal in {left}, or sooner if you accept it."
+    if label == Label.BAD and shape is Shape.SIZE:
+        return State.ANOMALOUS, f"{words}. {sentences.resized(value, detection.detail)}"
     return State.ANOMALOUS, f"{words}."

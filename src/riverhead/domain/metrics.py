@@ -17,6 +17,7 @@ class Shape(StrEnum):
 
     COUNT = "count"  # rows in a bucket
     TOTAL = "total"  # rows in a whole table, at each run
+    SIZE = "size"  # rows in a table that each run builds anew
     PART = "part"  # how many of the point's rows have some property
     PERCENT = "percent"  # the same, from 0 to 100
     LEVEL = "level"  # an average, of any sign

@@ -27,6 +27,8 @@ def case_of(
     lengths = None
     if series.metric == ROWS_AFFECTED and asset.is_incremental:
         points, lengths = _by_wait(points)
+    elif series.metric == ROWS_AFFECTED:
+        shape = Shape.SIZE
     return SeriesCase(options, ScanKey(), shape, series, points, len(points) - new, watched, lengths)
 
 
