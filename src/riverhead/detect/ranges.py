@@ -13,7 +13,7 @@ from riverhead.detect.history import Flags, Floats
 
 SIDES = np.array([-1.0, 1.0])[:, None]
 
-_BEYOND_CHANCE = 0.39  # more deviations for a count's own noise than for chance, whose size is known
+_BEYOND_CHANCE = 0.4  # more deviations for a count's own noise than for chance, whose size is known
 _HOURLY = 0.14  # more deviations at a point an hour, since there are more points to be wrong about
 _GAIN = 0.02
 _CLIP = 3.2  # deviations, beyond which an error teaches no more
@@ -28,7 +28,7 @@ _POISSON_POWER = 2 / 3  # of a count, in which chance is most nearly normal
 _MIN_SHARE = 0.0075  # of the rows, by which a share must move
 _MIN_VARIANCE = 1e-3**2
 _ROUNDING = 1e-9
-_RECORD_FADE = 0.995
+_RECORD_FADE = 0.99
 _NEARLY_ALL = 0.95  # of a value, which is the most that noise can take away
 
 
@@ -47,7 +47,7 @@ class Ranges:
         self._second: Floats = np.ones(batch.width)  # moments of the errors, in deviations
         self._fourth: Floats = np.full(batch.width, _NORMAL_KURTOSIS)
         # This is under 1 where a series is steadier than chance. A whole table has much the same rows at each run.
-        self._dispersion: Floats = 1.0 - (batch.is_size | (batch.is_share & batch.by_run))
+        self._dispersion: Floats = np.where(batch.is_size | (batch.is_share & batch.by_run), 0.0, 1.0)
         self._per_row: Floats = np.median(1 / batch.rows[:MIN_POINTS], axis=0)
         self._tolerated: Floats = np.zeros((2, batch.width))
         self._records: Floats = np.zeros((2, batch.width))  # the widest moves that were learned from
@@ -85,13 +85,13 @@ class Ranges:
         batch, noise = self._batch, self._batch.noise
         breadth = batch.breadth / (1 + in_a_row + 2 * batch.empty[self._point])
         evidence = self._on_scale(self._even * (1 + breadth * noise.widening))
-        least = noise.least_change + batch.breadth * (
-            noise.more_change + noise.few_rows / np.sqrt(batch.rows[self._point])
-        )
+        more_change = noise.more_change + noise.few_rows / np.sqrt(batch.rows[self._point])
+        self._least = noise.least_change + batch.breadth * more_change
         records = TOLERANCE * self._records * np.minimum(breadth / 2, 1)
         # The change that matters counts like noise, so it adds little to a range that is already wide.
-        needed: Floats = np.hypot(evidence, least * batch.sensitivity)
-        return np.maximum(needed, np.maximum(self._a_few_rows(), records) * batch.sensitivity)
+        evidence = np.hypot(evidence, self._least * batch.sensitivity)
+        needed: Floats = np.maximum(evidence, np.maximum(self._a_few_rows(), records) * batch.sensitivity)
+        return needed
 
     def learn(self, errors: Floats, which: Flags) -> None:
         squares = (np.expm1((self._power * errors).clip(-50, 50)) / self._power) ** 2
@@ -99,7 +99,9 @@ class Ranges:
         surplus = which * (scores - 1)
         self._points += which
         gain = np.maximum(1 / self._points, _GAIN)
-        self._variance = np.maximum(self._variance * (1 + gain * surplus), _MIN_VARIANCE)
+        # A series that began flat would take months to learn its noise from clipped errors alone.
+        slight = gain * which * np.minimum(squares, (self._least / _CLIP) ** 2)
+        self._variance = np.maximum(self._variance * (1 + gain * surplus), np.maximum(slight, _MIN_VARIANCE))
         if self._forecaster.season:
             by_slot = self._by_slot[self._at]
             self._by_slot[self._at] = by_slot ** (1 - which * _GAIN / 2) * (1 + 2 * _GAIN * surplus)
@@ -110,7 +112,9 @@ class Ranges:
         dispersion = np.minimum(2 * squares / (self._sampling + 1e-300), _CLIP**2)
         self._dispersion += gain * which * (dispersion - self._dispersion)
         self._per_row += gain * which * (1 / self._batch.rows[self._point] - self._per_row)
-        self._records = np.maximum(self._records * _RECORD_FADE, which * SIDES * errors)
+        # The errors of the first two weeks are mostly those of a season that is not known yet.
+        is_known = self._forecaster.seen[-1] > 1
+        self._records = np.maximum(self._records * _RECORD_FADE, (which & is_known) * SIDES * errors)
 
     def tolerate(self, errors: Floats) -> None:
         """Widen the range so that a move of this size is normal from now on."""
@@ -119,7 +123,7 @@ class Ranges:
     def _a_few_rows(self) -> Floats:
         """Return the margins of a row or two more or less, which are no finding however steady a series has been."""
         batch = self._batch
-        margin: Floats = batch.is_count * 2 * np.abs(np.log(np.maximum(1 + SIDES / self._root, 0.45)))
+        margin: Floats = 2 * np.abs(np.log(np.maximum(1 + SIDES / self._root, 0.45))) * batch.is_count
         if not batch.is_share.any():
             return margin
         # In a bucket, none or all of the rows is chance unless more were due than chance can withhold.
