@@ -14,7 +14,7 @@ from riverhead.detect.history import Flags, Floats
 SIDES = np.array([-1.0, 1.0])[:, None]
 
 _BEYOND_CHANCE = 0.4  # more deviations for a count's own noise than for chance, whose size is known
-_HOURLY = 0.14  # more deviations at a point an hour, since there are more points to be wrong about
+_HOURLY = 0.09  # more deviations at a point an hour, since there are more points to be wrong about
 _GAIN = 0.02
 _CLIP = 3.2  # deviations, beyond which an error teaches no more
 _FIRST_DEVIATION = 1.5  # times a typical error among the first points
@@ -68,7 +68,8 @@ class Ranges:
         caution = (1 + _FEW_POINTS_PENALTY / self._points) * (1 + forecaster.unseen())
         own *= (caution * (1 + _NEW_SLOT / (1 + forecaster.seen[-1]) ** 2)) ** 2
         deviations = batch.noise.deviations * (1 + _HOURLY * batch.hourly)
-        deviations *= 1 + _BEYOND_CHANCE * batch.is_count * beyond_chance**2
+        # Among so many points as hours give, chance too needs the wider range.
+        deviations *= 1 + _BEYOND_CHANCE * batch.is_count * np.maximum(beyond_chance**2, batch.hourly)
         tails = np.maximum(self._fourth / (_NORMAL_KURTOSIS * self._second**2), 1) ** beyond_chance**2
         thin_tailed = deviations * np.sqrt(chance + own)
         learned = deviations * np.sqrt(chance + own * self._by_side) * tails
