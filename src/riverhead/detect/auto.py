@@ -63,12 +63,16 @@ class BatchDetector:
         size, workday_margin = np.abs(error), _side(plain, rises)
 
         in_a_row = shifts.in_a_row(error)
-        margin, needed = self._widened(point, forecast, plain, in_a_row)
+        margin, allowed = self._widened(point, forecast, plain)
         marked = batch.false_alarm[point] | batch.new_level[point]
         new_kind = batch.new_kind_of_day[point] & ~batch.stalled[point]
         is_new_hour = (self._forecaster.is_new_hour & ~batch.stalled[point]) | (new_kind & batch.by_run)
         outside = (size > _side(margin, rises)) & ~marked & ~is_new_hour
-        bad = outside & (size > _side(needed, rises))
+        bad = outside.copy()
+        # A table that is held to its size needs no more evidence of a loss.
+        if len(at := np.flatnonzero(outside & (rises | ~sizes.held) if sizes else outside)):
+            needed = self._ranges.needed(at, np.sign(error[at]), in_a_row[at])
+            bad[at] = size[at] > needed + _side(allowed, rises)[at]
         lasting = outages.follow(point, forecast, bad, marked)
         bad |= lasting
         shifted = shifts.alarming & ~outside & ~marked
@@ -117,8 +121,8 @@ class BatchDetector:
             self._ranges.tolerate(error * batch.false_alarm[point])
             shifts.accept(point, error)
 
-    def _widened(self, point: int, forecast: Floats, plain: Floats, in_a_row: Floats) -> tuple[Floats, Floats]:
-        """Return the margins of the expected range, and the wider margins that a finding needs."""
+    def _widened(self, point: int, forecast: Floats, plain: Floats) -> tuple[Floats, Floats]:
+        """Return the margins of the expected range, and the part of them that the calendar accounts for."""
         batch, holiday = self._batch, self._batch.holiday[point]
         # Some tables get the same rows however long the bucket is.
         allowed = np.maximum(SIDES * -batch.stretch[point], 0)
@@ -129,11 +133,11 @@ class BatchDetector:
             # On a day that the user has named, any rows at all will do.
             any_rows = forecast - allowed[0] - np.log(1.5)
             margin[0] = np.maximum(margin[0], (batch.named_holiday[point] & batch.is_count) * any_rows)
-        margin, needed = margin + allowed, self._ranges.needed(in_a_row) + allowed
+        margin = margin + allowed
         if self._sizes:
-            margin[0], needed[0] = np.where(self._sizes.held, plain[0], (margin[0], needed[0]))
+            margin[0] = np.where(self._sizes.held, plain[0], margin[0])
         margin[0] = self._outages.margin_down(point, forecast, margin[0])
-        return margin, needed
+        return margin, allowed
 
     def _label_learning(self, label: Floats, detail: Floats) -> None:
         """Label points as still learning until their season has been seen often enough. They can still fail."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +30,7 @@ class History:
     first: int = 0  # verdicts are wanted from this index on
     tuning: DetectorOptions = field(default_factory=DetectorOptions)
 
-    @property
+    @cached_property
     def seconds(self) -> Integers:
         return self.times.astype("datetime64[s]", copy=False).view(np.int64)
 

@@ -9,7 +9,7 @@ import numpy as np
 from riverhead.detect.batches import Batch
 from riverhead.detect.detections import MIN_POINTS, SURPRISE, TOLERANCE
 from riverhead.detect.forecast import Forecaster
-from riverhead.detect.history import Flags, Floats
+from riverhead.detect.history import Flags, Floats, Integers
 
 SIDES = np.array([-1.0, 1.0])[:, None]
 
@@ -53,13 +53,13 @@ class Ranges:
         self._records: Floats = np.zeros((2, batch.width))  # the widest moves that were learned from
 
     def margin(self, point: int, forecast: Floats, disagreement: Floats) -> Floats:
-        batch, forecaster = self._batch, self._forecaster
+        batch, forecaster, noise = self._batch, self._forecaster, self._batch.noise
         self._point, self._at, self._forecast = point, forecaster.slots[point, forecaster.season], forecast
         per_row = 1 / batch.rows[point]
         thin = np.where(batch.is_share, 1, np.maximum(per_row / (self._per_row + 1e-300), 1))
         own = self._variance * self._by_slot[self._at] * thin + _DISAGREEMENT_WEIGHT * disagreement
         self._root = np.exp(forecast.clip(0, 600) / 2)
-        self._sampling = np.where(batch.is_count, self._root**-2, batch.is_share * per_row / 4)
+        self._sampling = np.where(batch.is_count, 1 / self._root**2, batch.is_share * per_row / 4)
         chance = np.where(batch.is_count | batch.by_run, np.minimum(self._dispersion, 1), 1) * self._sampling
         self._total = own + chance
         beyond_chance = np.maximum(1 - self._sampling / self._total, 0)
@@ -67,31 +67,30 @@ class Ranges:
 
         caution = (1 + _FEW_POINTS_PENALTY / self._points) * (1 + forecaster.unseen())
         own *= (caution * (1 + _NEW_SLOT / (1 + forecaster.seen[-1]) ** 2)) ** 2
-        deviations = batch.noise.deviations * (1 + _HOURLY * batch.hourly)
+        deviations = noise.deviations * (1 + _HOURLY * batch.hourly)
         # Among so many points as hours give, chance too needs the wider range.
         deviations *= 1 + _BEYOND_CHANCE * batch.is_count * np.maximum(beyond_chance**2, batch.hourly)
         tails = np.maximum(self._fourth / (_NORMAL_KURTOSIS * self._second**2), 1) ** beyond_chance**2
         thin_tailed = deviations * np.sqrt(chance + own)
         learned = deviations * np.sqrt(chance + own * self._by_side) * tails
-        self._even = np.minimum(learned, np.maximum(thin_tailed, batch.noise.gross)) * batch.sensitivity
-        margin = np.maximum(self._on_scale(self._even), self._tolerated)
+        self._even = np.minimum(learned, np.maximum(thin_tailed, noise.gross)) * batch.sensitivity
+        self._least = noise.least_change + batch.breadth * (noise.more_change + noise.few_rows * np.sqrt(per_row))
+        margin = np.maximum(_on_scale(self._even, SIDES, self._power, batch.sign), self._tolerated)
         margin[1] = np.maximum(margin[1], batch.by_chance[point] - forecast)
         return margin
 
-    def needed(self, in_a_row: Floats) -> Floats:
-        """Return the margins beyond which a point is a finding.
+    def needed(self, at: Integers, sides: Floats, in_a_row: Floats) -> Floats:
+        """Return how far out on its side the point of each of these series must be for a finding.
 
         Each point before it on the same side counts as evidence, and so does having no rows at all.
         """
-        batch, noise = self._batch, self._batch.noise
-        breadth = batch.breadth / (1 + in_a_row + 2 * batch.empty[self._point])
-        evidence = self._on_scale(self._even * (1 + breadth * noise.widening))
-        more_change = noise.more_change + noise.few_rows / np.sqrt(batch.rows[self._point])
-        self._least = noise.least_change + batch.breadth * more_change
-        records = TOLERANCE * self._records * np.minimum(breadth / 2, 1)
+        batch, sensitivity = self._batch, self._batch.sensitivity[at]
+        breadth = batch.breadth[at] / (1 + in_a_row + 2 * batch.empty[self._point, at])
+        even = np.where(sides < 0, *self._even[:, at]) * (1 + breadth * batch.noise.widening[at])
         # The change that matters counts like noise, so it adds little to a range that is already wide.
-        evidence = np.hypot(evidence, self._least * batch.sensitivity)
-        needed: Floats = np.maximum(evidence, np.maximum(self._a_few_rows(), records) * batch.sensitivity)
+        evidence = np.hypot(_on_scale(even, sides, self._power[at], batch.sign[at]), self._least[at] * sensitivity)
+        records = TOLERANCE * np.where(sides < 0, *self._records[:, at]) * np.minimum(breadth / 2, 1)
+        needed: Floats = np.maximum(evidence, np.maximum(self._a_few_rows(at, sides), records) * sensitivity)
         return needed
 
     def learn(self, errors: Floats, which: Flags) -> None:
@@ -121,26 +120,23 @@ class Ranges:
         """Widen the range so that a move of this size is normal from now on."""
         self._tolerated = np.maximum(self._tolerated, TOLERANCE * SIDES * errors)
 
-    def _a_few_rows(self) -> Floats:
+    def _a_few_rows(self, at: Integers, sides: Floats) -> Floats:
         """Return the margins of a row or two more or less, which are no finding however steady a series has been."""
         batch = self._batch
-        margin: Floats = 2 * np.abs(np.log(np.maximum(1 + SIDES / self._root, 0.45))) * batch.is_count
-        if not batch.is_share.any():
-            return margin
+        of_count = 2 * np.abs(np.log(np.maximum(1 + sides / self._root[at], 0.45))) * batch.is_count[at]
         # In a bucket, none or all of the rows is chance unless more were due than chance can withhold.
-        none_or_all = np.abs(np.sin(2 * batch.values[self._point])) < _ROUNDING
-        rows = np.where(none_or_all & ~batch.by_run, SURPRISE, 2)
-        angle = self._forecast.clip(0, np.pi / 2)
-        shares = np.sin(angle) ** 2 + SIDES * (_MIN_SHARE + rows / batch.rows[self._point])
+        none_or_all = np.abs(np.sin(2 * batch.values[self._point, at])) < _ROUNDING
+        rows = np.where(none_or_all & ~batch.by_run[at], SURPRISE, 2)
+        angle = self._forecast[at].clip(0, np.pi / 2)
+        shares = np.sin(angle) ** 2 + sides * (_MIN_SHARE + rows / batch.rows[self._point, at])
         reachable = shares.clip(0, 1)
         of_share = np.where(shares == reachable, np.abs(np.arcsin(np.sqrt(reachable)) - angle), np.inf)
-        return np.where(batch.is_share, of_share, margin)
+        return np.where(batch.is_share[at], of_share, of_count)
 
-    def _on_scale(self, even: Floats) -> Floats:
-        """Convert a margin from the power of the series in which noise is even to the series' own scale."""
-        margin: Floats = np.abs(np.log1p(np.maximum(SIDES * self._power * even, -_NEARLY_ALL))) / self._power
-        if not self._batch.sign.any():
-            return margin
-        # A mean's noise does not shrink as it nears zero, though its logarithm falls without end.
-        to_zero = np.maximum(-np.log1p(-np.minimum(even, _NEARLY_ALL)), even)
-        return np.where(SIDES * self._batch.sign < 0, to_zero, margin)
+
+def _on_scale(even: Floats, sides: Floats, power: Floats, sign: Floats) -> Floats:
+    """Convert a margin from the power of the series in which noise is even to the series' own scale."""
+    margin = np.abs(np.log1p(np.maximum(sides * power * even, -_NEARLY_ALL))) / power
+    # A mean's noise does not shrink as it nears zero, though its logarithm falls without end.
+    to_zero = np.maximum(-np.log1p(-np.minimum(even, _NEARLY_ALL)), even)
+    return np.where(sides * sign < 0, to_zero, margin)

@@ -1,7 +1,7 @@
 """Transform each shape of series to a scale on which its noise is even and its seasons are additive."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from riverhead.domain.metrics import Shape
 
 GAP_UNIT = 60.0  # seconds
 _TINY = 1e-300
+_Undo = Callable[[Floats], Floats]
 
 
 class NoiseProfile(NamedTuple):
@@ -43,7 +44,7 @@ _NOISE = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Scaled:
     history: History
     indexes: Integers  # of its points in the history
@@ -69,7 +70,7 @@ def scaled(history: History, indexes: Integers) -> Iterator[Scaled]:
     if first == len(indexes):
         return
     shape, values = history.shape, history.values[indexes]
-    rows = None if history.rows is None else np.fmax(history.rows[indexes], 1)
+    rows = None if history.rows is None or shape is Shape.COUNT else np.fmax(history.rows[indexes], 1)
     if shape is Shape.PERCENT or (shape is Shape.PART and rows is not None):
         whole = rows if shape is Shape.PART and rows is not None else np.full(len(values), 100)
         angles = np.arcsin(np.sqrt((values / whole).clip(0, 1)))
@@ -110,10 +111,10 @@ def _signed(history: History, indexes: Integers, first: int, rows: Floats | None
         zeros = (values == 0).cumsum() - (values == 0)
         rows = np.where(zeros > 1, np.log(np.arange(1, len(values) + 1) / np.maximum(zeros, 1)), rows)
 
-    def piece(start: int, stop: int, points: Floats, undo: Callable[[Floats], Floats], stretch: Floats) -> Scaled:
+    def piece(start: int, stop: int, points: Floats, undo: _Undo, stretch: Floats, sign: float = 0.0) -> Scaled:
         restore = partial(_level, undo, shape, lengths[start:stop])
-        behind = None if rows is None else rows[:stop]
-        return Scaled(history, indexes[:stop], start, points, restore, _NOISE[shape], stretch=stretch, rows=behind)
+        noise, behind = _NOISE[shape], None if rows is None else rows[:stop]
+        return Scaled(history, indexes[:stop], start, points, restore, noise, stretch=stretch, sign=sign, rows=behind)
 
     signs = np.sign(values)
     sign = float(signs[0])
@@ -121,7 +122,7 @@ def _signed(history: History, indexes: Integers, first: int, rows: Floats | None
     if first < turn:
         stretch = sign * np.log(lengths[:turn])
         logs = sign * np.log(np.abs(values[:turn]).clip(_TINY)) - stretch
-        yield replace(piece(first, turn, logs, lambda points: sign * np.exp(sign * points), stretch), sign=sign)
+        yield piece(first, turn, logs, lambda points: sign * np.exp(sign * points), stretch, sign=sign)
     if turn < len(values):
         # Only points that come no later than the first verdict on this scale may set its unit.
         sizes = np.abs(values[: max(turn + 1, MIN_POINTS)])
@@ -148,7 +149,7 @@ def _positive(unit: float, lengths: Floats | float, logs: Floats) -> Floats:
     return np.clip(values, 0, LARGEST)
 
 
-def _level(undo: Callable[[Floats], Floats], shape: Shape, lengths: Floats, points: Floats) -> Floats:
+def _level(undo: _Undo, shape: Shape, lengths: Floats, points: Floats) -> Floats:
     values = undo(points) * lengths
     if shape in (Shape.DEVIATION, Shape.VARIANCE):
         values = values.clip(0) ** (2 if shape is Shape.VARIANCE else 1)

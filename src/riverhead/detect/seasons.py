@@ -53,6 +53,10 @@ def slots(grain: Grain, seconds: Integers) -> tuple[Integers, int]:
 
 def day_of_month(seconds: Integers) -> Integers:
     """Return the day of the month, counted from 0. The last day of every month has the same number."""
-    days = (seconds // DAY_SECONDS).astype("datetime64[D]")
+    numbers = seconds // DAY_SECONDS
+    # Calendar arithmetic is slow, and the series of a batch share their days.
+    days = np.arange(numbers.min(), numbers.max() + 1).astype("datetime64[D]")
     months = days.astype("datetime64[M]")
-    return np.where((days + 1).astype("datetime64[M]") > months, DAYS_OF_MONTH - 1, (days - months).astype(np.int64))
+    table = np.where((days + 1).astype("datetime64[M]") > months, DAYS_OF_MONTH - 1, (days - months).astype(np.int64))
+    found: Integers = table[numbers - numbers.min()]
+    return found
