@@ -7,7 +7,7 @@ import numpy as np
 from riverhead.detect import calendars, seasons
 from riverhead.detect.detections import MIN_POINTS
 from riverhead.detect.history import Flags, Floats, Integers
-from riverhead.detect.scales import GAP_UNIT, NoiseProfile, Scaled
+from riverhead.detect.scales import GAP_UNIT, Scaled
 from riverhead.domain.metrics import DAY_SECONDS, Mark, Shape
 
 
@@ -38,7 +38,8 @@ class Batch:
         self.breadth: Floats = np.log([max(1, tuning.watched) for tuning in tunings])
         self.is_size: Flags = np.array([one.history.shape is Shape.SIZE for one in series])
         self.sign: Floats = np.array([one.sign for one in series])
-        self.noise = NoiseProfile(*np.array([one.noise for one in series]).T.copy())
+        noise_profiles = np.array([one.noise for one in series]).T.copy()
+        self.deviations, self.least_change, self.more_change, self.widening, self.few_rows, self.gross = noise_profiles
         self.empty: Flags = self.is_count & (self.values == 0)
         self.stalled |= self.empty
 

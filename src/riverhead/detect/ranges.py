@@ -53,7 +53,7 @@ class Ranges:
         self._records: Floats = np.zeros((2, batch.width))  # the widest moves that were learned from
 
     def margin(self, point: int, forecast: Floats, disagreement: Floats) -> Floats:
-        batch, forecaster, noise = self._batch, self._forecaster, self._batch.noise
+        batch, forecaster = self._batch, self._forecaster
         self._point, self._at, self._forecast = point, forecaster.slots[point, forecaster.season], forecast
         per_row = 1 / batch.rows[point]
         thin = np.where(batch.is_share, 1, np.maximum(per_row / (self._per_row + 1e-300), 1))
@@ -67,14 +67,14 @@ class Ranges:
 
         caution = (1 + _FEW_POINTS_PENALTY / self._points) * (1 + forecaster.unseen())
         own *= (caution * (1 + _NEW_SLOT / (1 + forecaster.seen[-1]) ** 2)) ** 2
-        deviations = noise.deviations * (1 + _HOURLY * batch.hourly)
+        deviations = batch.deviations * (1 + _HOURLY * batch.hourly)
         # Among so many points as hours give, chance too needs the wider range.
         deviations *= 1 + _BEYOND_CHANCE * batch.is_count * np.maximum(beyond_chance**2, batch.hourly)
         tails = np.maximum(self._fourth / (_NORMAL_KURTOSIS * self._second**2), 1) ** beyond_chance**2
         thin_tailed = deviations * np.sqrt(chance + own)
         learned = deviations * np.sqrt(chance + own * self._by_side) * tails
-        self._even = np.minimum(learned, np.maximum(thin_tailed, noise.gross)) * batch.sensitivity
-        self._least = noise.least_change + batch.breadth * (noise.more_change + noise.few_rows * np.sqrt(per_row))
+        self._even = np.minimum(learned, np.maximum(thin_tailed, batch.gross)) * batch.sensitivity
+        self._least = batch.least_change + batch.breadth * (batch.more_change + batch.few_rows * np.sqrt(per_row))
         margin = np.maximum(_on_scale(self._even, SIDES, self._power, batch.sign), self._tolerated)
         margin[1] = np.maximum(margin[1], batch.by_chance[point] - forecast)
         return margin
@@ -86,7 +86,7 @@ class Ranges:
         """
         batch, sensitivity = self._batch, self._batch.sensitivity[at]
         breadth = batch.breadth[at] / (1 + in_a_row + 2 * batch.empty[self._point, at])
-        even = np.where(sides < 0, *self._even[:, at]) * (1 + breadth * batch.noise.widening[at])
+        even = np.where(sides < 0, *self._even[:, at]) * (1 + breadth * batch.widening[at])
         # The change that matters counts like noise, so it adds little to a range that is already wide.
         evidence = np.hypot(_on_scale(even, sides, self._power[at], batch.sign[at]), self._least[at] * sensitivity)
         records = TOLERANCE * np.where(sides < 0, *self._records[:, at]) * np.minimum(breadth / 2, 1)
