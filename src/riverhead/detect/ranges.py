@@ -86,10 +86,11 @@ class Ranges:
         """
         batch, sensitivity = self._batch, self._batch.sensitivity[at]
         breadth = batch.breadth[at] / (1 + in_a_row + 2 * batch.empty[self._point, at])
-        even = np.where(sides < 0, *self._even[:, at]) * (1 + breadth * batch.widening[at])
+        side = (sides > 0).astype(np.int64)
+        even = self._even[side, at] * (1 + breadth * batch.widening[at])
         # The change that matters counts like noise, so it adds little to a range that is already wide.
         evidence = np.hypot(_on_scale(even, sides, self._power[at], batch.sign[at]), self._least[at] * sensitivity)
-        records = TOLERANCE * np.where(sides < 0, *self._records[:, at]) * np.minimum(breadth / 2, 1)
+        records = TOLERANCE * self._records[side, at] * np.minimum(breadth / 2, 1)
         needed: Floats = np.maximum(evidence, np.maximum(self._a_few_rows(at, sides), records) * sensitivity)
         return needed
 
