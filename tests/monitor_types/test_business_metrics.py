@@ -44,7 +44,7 @@ def test_a_table_with_a_freshness_monitor_has_no_other_freshness(shop):
     shop.nodes["orders"]["config"] = {"materialized": "table"}
     shop.view("latest", "select * from {orders}").monitor()
     shop.riverhead.ingest(shop.build(hour=1))
-    shop.monitor(2)
+    shop.monitor(9)
     freshness = [metric for metric in shop.riverhead.metrics() if metric.name == "freshness"]
     assert [(metric.resource, metric.status) for metric in freshness] == [
         ("model.shop.latest", "fail"),

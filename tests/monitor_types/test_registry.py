@@ -53,6 +53,7 @@ OF_TYPE = {
     "freshness": {},
     "event_freshness": {"event_time_column": "created_at"},
     "dimension": SEGMENTS,
+    "segments": {"columns": ["status"], "exclude_columns": "^id$"},
     "columns": SEGMENTS | {"columns": ["amount"], "exclude_columns": "^id$", "metrics": ["null_count"]},
     "volume_change": {"warn_percent": 1.5, "error_percent": 30, "min_rows": 5},
     "deadline": {"deadline": "07:30", "days_of_week": ["Monday"], "days_of_month": [1, 15]},

@@ -65,7 +65,7 @@ def test_meta_beats_the_settings_and_can_switch_a_monitor_off():
     found = declare(meta, selected=selected, sources=True, defaults={"timezone": "{{ env_var('ZONE') }}"})
     assert [(d.type, d.monitor.sensitivity, d.monitor.timezone) for d in found] == [
         ("volume", 5, "Asia/Tokyo"),
-        ("freshness", 3, "Asia/Tokyo"),
+        *((kind, 3, "Asia/Tokyo") for kind in ("freshness", "segments", "columns")),
     ]
 
 

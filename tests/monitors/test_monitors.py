@@ -96,7 +96,7 @@ def test_days_on_which_no_monitor_ran_are_still_judged(shop):
 @on_duckdb
 def test_a_table_with_no_time_column_gets_a_point_for_each_run(shop):
     shop.settings(monitoring={"sources": True})
-    shop.table("orders")
+    shop.table("orders").nodes["orders"]["meta"] = {"riverhead": {"time_column": None}}
     for number in range(20):
         shop.load("orders", [number])
         assert "fail" not in shop.outcomes(number).values()

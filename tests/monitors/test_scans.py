@@ -49,14 +49,20 @@ def test_column_metrics_follow_their_definitions(engine):
     nulls = {"null_count": 1, "null_percent": 20, "not_null_percent": 80}
     expected = {
         "n": {"min": 0, "max": 8, "average": 3, "sum": 12, "variance": 38 / 3, "standard_deviation": (38 / 3) ** 0.5}
-        | {"zero_count": 2, "zero_percent": 40, "not_zero_percent": 60},
+        | {
+            "zero_count": 2,
+            "zero_percent": 40,
+            "not_zero_percent": 60,
+            "nonpositive_percent": 20,
+            "typical_size": ((1 + 8**0.5 + 3**0.5) / 4) ** 2,
+        },
         "s": {"min_length": 1, "max_length": 5, "average_length": 3}
         | {"missing_count": 3, "missing_percent": 60, "not_missing_percent": 40},
-        "b": {"count_true": 3, "count_false": 1},
+        "b": {"count_true": 3, "count_false": 1, "duplicate_count": 2},
     }
     for column, metrics in expected.items():
         found = {metric: point.value for (name, metric), point in points.items() if name == column}
-        assert found == pytest.approx(metrics | nulls)
+        assert found == pytest.approx({"duplicate_count": 0} | metrics | nulls)
     assert {point.start for point in points.values()} == {at("2026-12-02")}
     assert (points["n", "average"].rows, points["n", "null_percent"].rows) == (4, 5)
 

@@ -74,7 +74,7 @@ def test_tables_and_views_are_listed_and_a_missing_one_is_told_from_other_errors
 def test_rows_are_bounded_and_text_stays_text(engine):
     sql = "SELECT '01' AS a, '%s;' AS b FROM (VALUES (1), (2), (3)) AS v (n);"
     with engine.open() as warehouse:
-        assert warehouse.query(sql, "*/ no; label", max_rows=2) == (("a", "b"), [("01", "%s;")] * 2)
+        assert warehouse.query(sql, "*/ no; label", max_rows=2)[:2] == (("a", "b"), [("01", "%s;")] * 2)
 
 
 @every_route

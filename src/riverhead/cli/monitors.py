@@ -3,6 +3,7 @@
 import sys
 from datetime import datetime
 from json import dumps
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -69,6 +70,35 @@ def show(name: Name, project: Project = None, env: Environment = None, json: Jso
     from riverhead.monitors.lookup import show_monitors
 
     print_result(show_monitors(context(project, env), name), print_details, json)
+
+
+@app.command()
+def backtest(
+    name: Annotated[str | None, typer.Argument(help="A monitor or a table; by default all.", metavar="[NAME]")] = None,
+    changes: Annotated[
+        list[str] | None, typer.Option("--set", help="Try an option, as in sensitivity=4.", metavar="OPTION=VALUE")
+    ] = None,
+    settings: Annotated[
+        Path | None,
+        typer.Option(help="Try this file in the place of riverhead.yml.", metavar="FILE", exists=True, dir_okay=False),
+    ] = None,
+    days: Annotated[int, typer.Option(help="How many days of history to replay.", min=1, max=3_650)] = 60,
+    project: Project = None,
+    env: Environment = None,
+    json: Json = False,
+) -> None:
+    """Replay stored history under the present settings, and list the incidents that would come and go."""
+    from riverhead.cli.monitor_view import print_backtest
+    from riverhead.domain.values import parse_yaml
+    from riverhead.monitors.backtest import backtest
+
+    if malformed := [change for change in changes or () if "=" not in change]:
+        raise RiverheadError(f"--set takes an option and a value, as in sensitivity=4, not '{malformed[0]}'")
+    pairs = (change.split("=", 1) for change in changes or ())
+    options = {
+        key.strip(): parse_yaml(value) if value[:1] in "[{" or " " not in value else value for key, value in pairs
+    }
+    print_result(backtest(context(project, env), name, settings, options, days), print_backtest, json)
 
 
 @app.command()

@@ -41,6 +41,10 @@ class NoSuchTableError(WarehouseError):
     pass
 
 
+class OverLimitError(WarehouseError):
+    """A query took, or would have billed, more than it may."""
+
+
 class UnreachableError(WarehouseError):
     """There is no connection to the warehouse, so no table can be read."""
 

@@ -65,7 +65,12 @@ COLUMN_METRICS = {
     "not_zero_percent": ColumnMetric(Shape.PERCENT, _NUMBER, by_default=False),
     "count_true": ColumnMetric(Shape.PART, _BOOLEAN),
     "count_false": ColumnMetric(Shape.PART, _BOOLEAN),
+    "typical_size": ColumnMetric(Shape.LEVEL, _NUMBER, by_default=False, shows_values=True),
+    "nonpositive_percent": ColumnMetric(Shape.PERCENT, _NUMBER, by_default=False),
+    "duplicate_count": ColumnMetric(Shape.PART, None, by_default=False),
 }
+# No option names these. The first counts a segment's rows, and the second has points only where it is not zero.
+SEGMENT_ROWS, NOT_FINITE = "segment_rows", "not_finite_percent"
 ROW_COUNT, FRESHNESS, EVENT_FRESHNESS = "row_count", "freshness", "event_freshness"
 TABLE_METRICS = (ROW_COUNT, FRESHNESS, EVENT_FRESHNESS)
 
@@ -109,6 +114,14 @@ class Point(Struct, frozen=True, gc=False):
     rows: int | None = None  # how many it rests on
     segment: str | None = None  # the dimensions' values between "; ", with a null as NULL
     source_value: str | None = None  # for freshness, the time concerned
+
+
+class Revision(Struct, frozen=True, gc=False):
+    """A point that was measured again, with what it was before."""
+
+    point: Point
+    old_value: float
+    old_rows: int
 
 
 class Mark(StrEnum):

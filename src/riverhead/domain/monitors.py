@@ -1,13 +1,14 @@
 """Monitors: the checks that Riverhead makes on tables itself.
 
-`ResolvedMonitor` and `MonitorProgress` are stored as JSON, so a new field needs a default.
+`MonitorProgress` and all that it holds are stored as JSON, so a new field needs a default.
 """
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from riverhead.domain.definitions import Definition
 from riverhead.domain.metrics import Measure, ScanKey
@@ -55,6 +56,47 @@ class ResolvedMonitor(Struct, frozen=True, omit_defaults=True):
     hides_segments: bool = False
     reads: tuple[str, ...] = ()  # the columns that a business metric's SQL names
     sql_context: SqlContext | None = None
+    helpers: tuple[Measure, ...] = ()  # measured for the monitor's own use, and not stored
+    sample_percent: float | None = None
+    chosen: str | None = None  # what an automatic monitor chose, and why
+    dropped: dict[str, datetime] = {}  # the columns that it measured until the table lost them
+    # These tell a series that is new from one that is merely short.
+    began: datetime | None = None  # the end of the first bucket or run with rows
+    usual_rows: int = 0  # in a bucket, or in the whole table
+
+
+class Arrival(Struct, frozen=True, array_like=True):
+    """When the rows of a bucket came. Both times are counted from the bucket's end."""
+
+    end: datetime
+    lag: timedelta  # for how long they are known to have been missing
+    seen: timedelta  # when a look first found them
+    in_parts: bool = False
+
+
+class Arrivals(Struct, frozen=True, omit_defaults=True):
+    days: tuple[Arrival, ...] = ()  # the latest arrival of each recent day
+    rows: dict[datetime, int] = {}  # of the recent buckets, by their ends
+    scanned_at: datetime | None = None
+
+
+class Ledger(Struct, frozen=True, omit_defaults=True):
+    """The count of the rows that lie before a monitor's window or have no time, and what it fails to explain."""
+
+    cut: datetime
+    older: int
+    total: int
+    counted_at: datetime
+    unexplained: int = 0  # rows gained, or lost if it is negative
+    since: datetime | None = None
+    owed: int = 0  # the change that would repair the buckets of the latest finding
+    tolerated: int = 0
+    rows_moved: bool = False  # the last count found old rows under newer times
+    ending: "Recovery | None" = None  # how the last count ended a finding
+
+    def accepted(self) -> "Ledger":
+        """Return the ledger in which the unexplained change, and later ones of about its size, are normal."""
+        return replace(self, unexplained=0, since=None, ending=None, tolerated=self.unexplained or self.tolerated)
 
 
 Layout = tuple[tuple[str, str], ...]  # a table's columns, with their types
@@ -70,12 +112,23 @@ class MonitorProgress(Struct, frozen=True, omit_defaults=True):
     counted_after: datetime | None = None  # buckets that end later decide its result
     dismissed_to: datetime | None = None  # a person resolved what was wrong until then
     bad_since: datetime | None = None
+    folded_to: datetime | None = None  # another monitor of the table reported what was wrong until then
+    empty_since: datetime | None = None  # its first run, while it has never had a value to judge
+    arrivals: Arrivals = Arrivals()
+    ledger: Ledger | None = None
+    counted_at: datetime | None = None  # the last attempt to count the table for the ledger
+    count_seconds: int = 0
     # Freshness from a count.
     rows: int | None = None
+    newest: str | None = None  # the latest time in the column that tells when rows were written
     changed_at: datetime | None = None
     # Schemas.
     accepted: Layout | None = None
     seen: Layout | None = None
+
+    @property
+    def chosen(self) -> str | None:
+        return self.resolved.chosen if self.resolved else None
 
 
 class Recovery(StrEnum):

@@ -10,7 +10,9 @@ from riverhead.domain.elementary_ids import metric_properties
 from riverhead.domain.metrics import (
     COLUMN_METRICS,
     EVENT_FRESHNESS,
+    NOT_FINITE,
     ROW_COUNT,
+    SEGMENT_ROWS,
     TABLE_METRICS,
     Measure,
     Point,
@@ -39,7 +41,8 @@ def series_digest(of_slicing: str, measure: Measure, segment: str | None) -> str
 def series_of(
     table: Table, slicing: ScanKey, measure: Measure, segment: str | None, names: Mapping[str, str]
 ) -> Series:
-    of_slicing, column = scan_key_digest(slicing), None if measure.metric == EVENT_FRESHNESS else measure.column
+    of_slicing = scan_key_digest(slicing)
+    column = None if measure.metric in (EVENT_FRESHNESS, SEGMENT_ROWS) else measure.column
     return Series(
         digest=series_digest(of_slicing, measure, segment),
         slicing_digest=of_slicing,
@@ -47,7 +50,7 @@ def series_of(
         full_table_name=table.full_name.upper(),
         properties=metric_properties(slicing, measure),
         column_name=column and names.get(column, column),
-        dimension="; ".join(slicing.dimensions) or None,
+        dimension=measure.column if measure.metric == SEGMENT_ROWS else "; ".join(slicing.dimensions) or None,
         segment=segment,
     )
 
@@ -69,13 +72,13 @@ def shape_of(metric: str, *, in_buckets: bool) -> Shape:
     if metric in COLUMN_METRICS:
         return COLUMN_METRICS[metric].shape
     if metric not in TABLE_METRICS:
-        return Shape.LEVEL
+        return {SEGMENT_ROWS: Shape.PART, NOT_FINITE: Shape.PERCENT}.get(metric, Shape.LEVEL)
     of_bucket, of_whole = (Shape.COUNT, Shape.TOTAL) if metric == ROW_COUNT else (Shape.GAP, Shape.AGE)
     return of_bucket if in_buckets else of_whole
 
 
 def series_label(series: Series) -> str:
-    name = "rows" if series.metric == ROW_COUNT else series.metric.replace("_", " ")
+    name = "rows" if series.metric in (ROW_COUNT, SEGMENT_ROWS) else series.metric.replace("_", " ")
     name += f" of {series.column_name}" if series.column_name else ""
     if series.dimension and series.segment is not None:
         name += f" where {series.dimension} is {series.segment[:_MAX_SEGMENT_LENGTH]}"
@@ -84,7 +87,7 @@ def series_label(series: Series) -> str:
 
 def relabeled(series: Series, segment: str, columns: Iterable[str]) -> Series:
     """Return a series under another label. Its hash has the warehouse's spelling of its column, one of `columns`."""
-    name = series.column_name or ""
+    name = (series.dimension if series.metric == SEGMENT_ROWS else series.column_name) or ""
     spellings = (None, name.lower(), name.upper(), *(each for each in columns if name_key(each) == name_key(name)))
     measures = (Measure(series.metric, spelling) for spelling in spellings)
     fitting = (m for m in measures if series_digest(series.slicing_digest, m, series.segment) == series.digest)

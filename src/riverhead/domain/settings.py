@@ -29,7 +29,9 @@ class ElementarySettings(Struct, frozen=True):
 
 
 class MonitoringSettings(Struct, frozen=True):
-    sources: bool = False  # Volume, freshness and schema monitors on every source.
+    sources: bool = False  # [Automatic monitors](automatic-monitors.md) on every source.
+    budget_gigabytes: Annotated[float, Meta(gt=0, le=1e6)] = 10  # Billed for automatic monitors each day, on BigQuery.
+    budget_minutes: Annotated[float, Meta(gt=0, le=1e6)] = 5  # Of their queries each day, on other engines.
     business_after_build: bool = False  # `riverhead run` runs the business metrics of what it built.
     defaults: dict[str, Any] = {}  # Options for every monitor.
     min_interval_minutes: Annotated[float, Meta(ge=0, le=525_600)] = 0  # Between scans of a table, unless rebuilt.

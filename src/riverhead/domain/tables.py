@@ -38,3 +38,25 @@ class TableFacts(Struct, frozen=True):
 
     rows: int | None = None
     changed_at: datetime | None = None
+
+
+class TableHints(Struct, frozen=True):
+    """What the metadata suggests about a table. It guides how to read the table, and never decides a result."""
+
+    rows: int | None = None  # an estimate, known only for a table that can be sampled
+    version: str | None = None  # it changes when the rows do
+    partition_column: str | None = None  # if the partitions are by time
+    needs_filter: bool = False  # a query must restrict that column
+
+
+class Usage(Struct, omit_defaults=True):
+    """What some queries have cost."""
+
+    queries: int = 0
+    seconds: float = 0.0
+    bytes: int = 0  # billed, on an engine that bills by them
+
+    def add(self, other: "Usage") -> None:
+        self.queries += other.queries
+        self.seconds += other.seconds
+        self.bytes += other.bytes

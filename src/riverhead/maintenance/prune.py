@@ -127,7 +127,7 @@ def _points_since(monitors: Sequence[StoredMonitor], now: datetime) -> dict[tupl
     for stored in monitors:
         options, scanned = stored.monitor, stored.progress.resolved
         if isinstance(options, ScanMonitor):
-            end = min(scanned.end, now) if scanned and not stored.removed else now - options.delay
+            end = min(scanned.end, now) if scanned and not stored.removed else now - (options.delay or timedelta())
             # A scan starts on a bucket's edge, and reads the point before that.
             start = end - options.memory - timedelta(seconds=3 * options.bucket.seconds)
             for scan_key in (options.scan_key(), *([scanned.scan_key] if scanned else [])):

@@ -51,6 +51,9 @@ class Monitor(CheckOptions, frozen=True, kw_only=True, tag=_snake_case):
 
     column_option: ClassVar[str | None] = "time_column"  # the option that a column sets by declaring the monitor
     replaces_pipeline_freshness: ClassVar[bool] = False  # the table is then not also judged by when dbt last built it
+    reads_contents: ClassVar[bool] = False  # it needs more of a table than its times and its count of rows
+
+    automatic: bool = False  # what the options leave open is chosen from the table, and its scans have a budget
 
     @classmethod
     def type_name(cls) -> str:
@@ -68,7 +71,8 @@ class Monitor(CheckOptions, frozen=True, kw_only=True, tag=_snake_case):
     def dismiss(self, progress: MonitorProgress) -> MonitorProgress:
         """Return the progress in which nothing that has been seen so far counts as a failure."""
         until = progress.resolved.end if progress.resolved else progress.bad_since
-        return replace(progress, dismissed_to=until, bad_since=None, accepted=progress.seen)
+        ledger = progress.ledger and progress.ledger.accepted()
+        return replace(progress, dismissed_to=until, bad_since=None, accepted=progress.seen, ledger=ledger)
 
 
 class SchemaMonitor(Monitor, frozen=True, kw_only=True):
@@ -94,10 +98,10 @@ class ScanMonitor(Monitor, frozen=True, kw_only=True):
 
     def scan_key(self) -> ScanKey:
         """Return the rows and buckets that the monitor reads. Monitors with equal keys share a scan."""
-        where, zone = (self.where or "").strip() or None, self.column_timezone or self.timezone
+        where = (self.where or "").strip() or None
         if not self.time_column:
             return ScanKey(where=where)
-        return ScanKey(self.time_column.strip(), self.bucket, self.timezone, zone, where)
+        return ScanKey(self.time_column.strip(), self.bucket, self.timezone, self.column_timezone, where)
 
     def custom_sql(self) -> tuple[str | None, ...]:
         """Return the user's SQL that the monitor adds to a scan, and that could make a shared scan fail."""
@@ -115,9 +119,10 @@ class ScanMonitor(Monitor, frozen=True, kw_only=True):
         table.require(scan_key.time_column, *scan_key.dimensions)
         if scan_key.time_column and self.scanned_history > _MAX_BUCKETS * timedelta(seconds=scan_key.bucket.seconds):
             raise RiverheadError(f"the history exceeds {_MAX_BUCKETS:,} buckets; use less history or larger buckets")
-        end = floor(now - self.delay, scan_key) if scan_key.time_column else now
+        end = floor(now - (self.delay or timedelta()), scan_key) if scan_key.time_column else now
         hides = bool(scan_key.dimensions and named_in(" ".join(scan_key.dimensions), table.personal()))
-        return self.measure(ResolvedMonitor(scan_key, (), end, hides_segments=hides), table)
+        sample = table.choices.sample_percent if table.choices and self.reads_contents else None
+        return self.measure(ResolvedMonitor(scan_key, (), end, hides_segments=hides, sample_percent=sample), table)
 
 
 class InstantMonitor(ScanMonitor, frozen=True, kw_only=True):
@@ -131,6 +136,12 @@ class SeriesMonitor(ScanMonitor, frozen=True, kw_only=True):
     """A series monitor stores its points, which are judged against their history or against limits."""
 
     judges_last_bucket_only: ClassVar[bool] = False  # otherwise all buckets in `window` decide the result
+    checks_total: ClassVar[bool] = False  # against what its buckets explain
+
+    @property
+    def waits_for_rows(self) -> bool:
+        """Return whether it is learned when a bucket is due."""
+        return self.delay is None
 
     @abstractmethod
     def anomalies(self, bad: JudgedPoint, resolved: ResolvedMonitor) -> Iterable[Anomaly]:
@@ -141,6 +152,10 @@ class SeriesMonitor(ScanMonitor, frozen=True, kw_only=True):
     ) -> tuple[MonitorProgress, list[Point]]:
         """Return the new progress, and any points that follow from those of a scan."""
         return progress, []
+
+    def describe(self, point: JudgedPoint, when: str) -> str | None:
+        """Return the type's own words for a point, if it has any."""
+        return None
 
     def result_without_points(self, active: "ActiveMonitor") -> "MonitorResult | None":
         """Return the result when there is no point to judge, if that is a failure."""
@@ -239,6 +254,7 @@ class MonitorResult(Struct, frozen=True):
     began_at: datetime | None = None  # the earliest that the data can have gone bad
     recovery: Recovery | None = None
     failures: int = 0
+    bad_until: datetime | None = None  # the end of the last bad point
 
     def with_severity(self) -> "MonitorResult":
         """Return the result with a failure turned into a warning, if the monitor's severity is `warn`."""

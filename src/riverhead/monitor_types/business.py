@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from riverhead.domain.errors import RiverheadError
 from riverhead.domain.formats import join_some
-from riverhead.domain.metrics import COLUMN_METRICS, TABLE_METRICS, Measure, MetricContext, ScanKey
+from riverhead.domain.metrics import COLUMN_METRICS, NOT_FINITE, TABLE_METRICS, Measure, MetricContext, ScanKey
 from riverhead.domain.monitors import ResolvedMonitor
 from riverhead.domain.pipeline import PIPELINE_METRICS
 from riverhead.domain.resources import name_key
@@ -66,7 +66,12 @@ class Business(SeriesMonitor, frozen=True, kw_only=True):
         if self.rows_of:
             query = f"SELECT COUNT(*) FROM (\n{self.rows_of.strip().removesuffix(';')}\n) AS rh_found"
         reads = named_in(self.aggregate or query or "", [column.name for column in table.columns])
-        return replace(resolved, measures=(Measure(self.name, aggregate=self.aggregate, query=query),), reads=reads)
+        measures = [Measure(self.name, aggregate=self.aggregate, query=query)]
+        measures += [Measure(NOT_FINITE, aggregate=self.aggregate)] * bool(self.aggregate)
+        return replace(resolved, measures=tuple(measures), reads=reads)
+
+    def describe(self, point: JudgedPoint, when: str) -> str | None:
+        return f"{self.name} {when} is null, NaN or infinite." if point.series.metric == NOT_FINITE else None
 
     def anomalies(self, bad: JudgedPoint, resolved: ResolvedMonitor) -> Iterable[Anomaly]:
         return (Anomaly(AnomalyKind.VALUES, name_key(name)) for name in resolved.reads or [""])

@@ -9,5 +9,6 @@ from riverhead.monitor_types.volume import Volume
 
 class Dimension(SegmentedMonitor, Volume, frozen=True, kw_only=True):
     column_option: ClassVar = "dimensions"
+    checks_total: ClassVar = False
 
     dimensions: tuple[Name, ...]

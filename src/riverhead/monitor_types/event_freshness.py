@@ -19,7 +19,7 @@ class EventFreshness(SeriesMonitor, frozen=True, kw_only=True):
         return Traits("freshness", MetricContext.OPERATIONAL, "anomaly_detection")
 
     def scan_key(self) -> ScanKey:
-        return replace(super().scan_key(), column_timezone=self.column_timezone or self.timezone)
+        return replace(super().scan_key(), column_timezone=self.column_timezone)
 
     def custom_sql(self) -> tuple[str | None, ...]:
         return (self.event_time_column,)

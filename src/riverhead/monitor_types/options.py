@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal
 from msgspec import Meta, Struct
 
 from riverhead.domain.errors import RiverheadError
-from riverhead.domain.metrics import Bucket, StoredPoint, Verdict
+from riverhead.domain.metrics import Bucket, Series, StoredPoint, Verdict
 from riverhead.domain.option_types import BucketSize, DateRanges, Duration, LeastChange, Limit, Percent, TimeZone
 
 _MIN_HISTORY, _MIN_BUCKETS = timedelta(days=60), 24
@@ -38,9 +38,9 @@ class CheckOptions(Struct, frozen=True, omit_defaults=True, kw_only=True):
     time_column: str | None = None
     bucket: BucketSize = Bucket()
     timezone: TimeZone = "UTC"
-    column_timezone: TimeZone | None = None
+    column_timezone: TimeZone = "UTC"
     where: str | None = None
-    delay: Duration = timedelta(0)
+    delay: Duration | None = None
     history: Duration | None = None
     window: Duration = timedelta(days=2)
     # How a point is judged.
@@ -76,6 +76,10 @@ class CheckOptions(Struct, frozen=True, omit_defaults=True, kw_only=True):
     def custom_verdict(self, points: list[StoredPoint], index: int) -> Verdict | None:
         """Judge a point by the type's own rule. Return None to leave it to the detector and the limits."""
         return None
+
+    def amend(self, series: Series, point: StoredPoint, verdict: Verdict) -> Verdict:
+        """Return the verdict on a point, changed if the type has reason to."""
+        return verdict
 
     @property
     def training_span(self) -> timedelta:

@@ -13,6 +13,7 @@ from riverhead.monitor_types.dimension import Dimension
 from riverhead.monitor_types.event_freshness import EventFreshness
 from riverhead.monitor_types.freshness import Freshness
 from riverhead.monitor_types.schema import DeclaredSchema, Schema
+from riverhead.monitor_types.segments import Segments
 from riverhead.monitor_types.volume import Volume
 from riverhead.monitor_types.volume_change import VolumeChange
 
@@ -21,6 +22,7 @@ _CLASSES: list[type[Monitor]] = [
     Freshness,
     EventFreshness,
     Dimension,
+    Segments,
     Columns,
     VolumeChange,
     Deadline,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from riverhead.domain.errors import RiverheadError
 from riverhead.domain.monitors import Subject
+from riverhead.domain.profiles import Choices
 from riverhead.domain.resources import is_name, name_key
 from riverhead.domain.tables import TableColumn
 
@@ -33,6 +34,9 @@ class MonitoredTable(NamedTuple):
     subject: Subject
     columns: Sequence[TableColumn]
     personal: Callable[[], Collection[str]]  # the personal columns, found on demand since that may parse SQL
+    # These two are given to automatic monitors only.
+    choices: Choices | None = None
+    rewritten: Collection[str] = ()  # the columns that are updated after their rows arrive
 
     def require(self, *expressions: str | None) -> None:
         """Raise `NoSuchColumnError` if one of these is a plain name that the table lacks."""

@@ -1,6 +1,7 @@
 """Monitor a table's row count."""
 
 from collections.abc import Iterable
+from typing import ClassVar
 
 from msgspec.structs import replace
 
@@ -13,12 +14,15 @@ from riverhead.monitor_types.table import MonitoredTable
 
 
 class Volume(SeriesMonitor, frozen=True, kw_only=True):
+    checks_total: ClassVar[bool] = True
+
     @staticmethod
     def traits() -> Traits:
         return Traits("completeness", MetricContext.OPERATIONAL, "anomaly_detection")
 
     def measure(self, resolved: ResolvedMonitor, table: MonitoredTable) -> ResolvedMonitor:
-        return replace(resolved, measures=(Measure(ROW_COUNT),))
+        chosen = table.choices and f"the rows {table.choices.reason}"
+        return replace(resolved, measures=(Measure(ROW_COUNT),), chosen=chosen)
 
     def anomalies(self, bad: JudgedPoint, resolved: ResolvedMonitor) -> Iterable[Anomaly]:
         kind = AnomalyKind.FEWER_ROWS if bad.verdict.is_low(bad.point.value) else AnomalyKind.MORE_ROWS

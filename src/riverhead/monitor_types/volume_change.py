@@ -18,6 +18,7 @@ from riverhead.monitor_types.volume import Volume
 
 class VolumeChange(Volume, frozen=True, kw_only=True):
     judges_last_bucket_only: ClassVar = True
+    checks_total: ClassVar = False
 
     time_column: str
     warn_percent: Percent = 5

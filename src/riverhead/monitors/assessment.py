@@ -1,6 +1,6 @@
 """Judge stored points, save the verdicts, and work out each monitor's result."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 from itertools import islice
@@ -30,6 +30,7 @@ class UnjudgedScan(NamedTuple):
     monitors: list[ActiveMonitor]
     slicing_digest: str
     after: datetime
+    rewritten: Mapping[str, datetime] = {}  # the columns that changed in buckets read before, with the last such bucket
 
 
 class MonitorCases(NamedTuple):
@@ -56,15 +57,16 @@ def load_cases(reading: Transaction, unjudged: UnjudgedScan) -> Iterator[Monitor
         stored = load_series(db, key, digest)
     for monitor in unjudged.monitors:
         end = monitor.resolved.end
-        oldest = end - monitor.options.memory
+        # A whole table's earlier points show where it was before a fault.
+        oldest, after = end - monitor.options.memory, min(unjudged.after, monitor.progress.bad_since or end)
         with reading() as db, small_caches(db):
-            changed = series_with_points(db, key, digest, max(oldest, unjudged.after), end)
+            changed = series_with_points(db, key, digest, max(oldest, after), end)
         due = [series for series in series_watched([monitor.resolved], stored) if series.id in changed]
         for batch in batches(due, _SERIES_AT_ONCE):
             with reading() as db, small_caches(db):
                 points = load_points(db, (series.id for series in batch), oldest)
             histories = [(series, points[series.id]) for series in batch]
-            yield MonitorCases(monitor, cases_of(monitor, histories, unjudged.after, len(due)), is_last=False)
+            yield MonitorCases(monitor, cases_of(monitor, histories, after, len(due)), is_last=False)
         yield MonitorCases(monitor, [], is_last=True)
 
 

@@ -10,9 +10,12 @@ from riverhead.domain.monitors import MonitorProgress
 from riverhead.domain.runs import Outcome
 from riverhead.monitor_types.base import ActiveMonitor, MonitorResult, ScanMonitor
 from riverhead.monitors.assessment import assess
+from riverhead.monitors.automatic import AutomaticMonitors
 from riverhead.monitors.context import MonitorRun
 from riverhead.monitors.results import record_results
 from riverhead.monitors.scanner import Scanner
+from riverhead.monitors.scans.planner import PlannedScan
+from riverhead.monitors.views import ReadSummary, summary_of
 
 _REMOVED = "This table was removed from the project and cannot be read. `riverhead approve` removes its monitors."
 _CANNOT_RUN_IN_PAST = "This monitor cannot run with a past --as-of time: it only sees the table as it is now."
@@ -22,6 +25,7 @@ class MonitorRunReport(NamedTuple):
     results: list[MonitorResult]
     queries: list[str]
     problem: str | None  # why no table could be read
+    read: ReadSummary = ReadSummary()
 
 
 def run_monitors(
@@ -29,37 +33,55 @@ def run_monitors(
 ) -> MonitorRunReport:
     """Run these monitors and record their results, as part of the dbt invocation if one is named."""
     results, runnable = _partition(run, monitors)
-    scanned, problem = None, None
+    automatic, scanned, problem, read = None, None, None, ReadSummary()
     if runnable:
         try:
             with run.connect() as warehouse:
                 scanner = Scanner(run, warehouse, runnable)
-                scanner.scan(scanner.plan())
-                scanned = scanner
-            results, problem = results + scanner.results, scanner.unreachable
+                planned, automatic = _plan(run, scanner)
+                scanner.scan(planned)
+                automatic.scan()
+                scanned, problem = scanner, scanner.unreachable
         except StoreError:
             raise
         except RiverheadError as error:  # a missing profile or driver is no fault of any table
             problem = str(error)
     # Judge after disconnecting, since dbt cannot write to a DuckDB file that we have open.
     with run.store.batch():
-        results += assess(run, scanned.store_points() if scanned else [])
+        if scanned and automatic:
+            judged = list(assess(run, automatic.learn(scanned.store_points())))
+            results += automatic.review([*scanned.results, *judged])
+            read = summary_of(scanned.usage.values(), automatic.left_out, automatic.percent_spent)
         results = [_finalize(run, each) for each in results]
         with run.writing() as db:
+            if scanned and automatic:
+                automatic.save(db)
             record_results(db, run.scope, results, run.now, invocation_id)
-    return MonitorRunReport(results, [], problem)
+    return MonitorRunReport(results, [], problem, read)
 
 
 def dry_run(run: MonitorRun, monitors: Sequence[ActiveMonitor]) -> MonitorRunReport:
-    """Return the queries that these monitors would send, and any errors. Only the tables' columns are read."""
+    """Return the queries that these monitors would send, and any errors. Only the tables' metadata is read."""
     results, runnable = _partition(run, monitors)
     if not runnable:
         return MonitorRunReport(results, [], None)
     with run.connect() as warehouse:
         scanner = Scanner(run, warehouse, runnable)
-        queries = run.secrets.mask(list(scanner.queries(scanner.plan())))
+        planned, automatic = _plan(run, scanner)
+        queries = run.secrets.mask([*scanner.queries(planned), *automatic.queries()])
     errors = [each for each in (*results, *scanner.results) if each.outcome is Outcome.ERROR]
     return MonitorRunReport(errors, queries, scanner.unreachable)
+
+
+def _plan(run: MonitorRun, scanner: Scanner) -> tuple[list[PlannedScan], AutomaticMonitors]:
+    """Return the scans of the declared monitors, and the automatic monitors, which plan their own."""
+    planned, automatic, groups = [], [], scanner.describe()
+    with run.store.batch():
+        for group in groups:
+            automatic.append([monitor for monitor in group if monitor.options.automatic])
+            if declared := [monitor for monitor in group if not monitor.options.automatic]:
+                planned += scanner.plan(declared, state=scanner.state_of(group))
+        return planned, AutomaticMonitors(run, scanner, list(filter(None, automatic)))
 
 
 def _partition(run: MonitorRun, monitors: Sequence[ActiveMonitor]) -> tuple[list[MonitorResult], list[ActiveMonitor]]:

@@ -35,6 +35,7 @@ class MonitorRun:
     now: datetime
     rescan: bool = False
     dry_run: bool = False
+    other_settings: Settings | None = None  # to try in the place of the scope's
     before_dbt: bool = False  # true for the gate
 
     @property
@@ -45,7 +46,7 @@ class MonitorRun:
     def settings(self) -> Settings:
         """Return the scope's settings, saved ones included, so that a job without the file removes no monitors."""
         with self.store.reading() as db:
-            return self.workspace.settings_for(db, self.scope)
+            return self.other_settings or self.workspace.settings_for(db, self.scope)
 
     @cached_property
     def secrets(self) -> Secrets:

@@ -14,13 +14,16 @@ from riverhead.domain.monitors import JOB_NAME, Subject
 from riverhead.domain.options import lower_keys
 from riverhead.incidents.update import regroup
 from riverhead.monitor_types.base import ActiveMonitor, Declaration, SchemaMonitor, StoredMonitor
+from riverhead.monitor_types.segments import Segments
 from riverhead.monitors.baseline import SubjectVersions
 from riverhead.monitors.context import MonitorRun
 from riverhead.monitors.core.approval import MonitorChange, monitor_changes
 from riverhead.monitors.core.declarations import DeclarationReader, Selected, invalid_declaration
 from riverhead.monitors.core.identity import match_stored, resume
+from riverhead.monitors.core.rewrites import habitual
 from riverhead.monitors.queries import monitors
 from riverhead.monitors.queries.baseline import Selections
+from riverhead.monitors.queries.profiles import load_profiles
 from riverhead.store import invocations, subjects
 from riverhead.store.settings import add_audit
 
@@ -36,6 +39,7 @@ class ScopeDeclarations:
         with run.store.reading() as db:
             keys = subjects.declaring_keys(db, run.scope.id, sources=run.settings.monitoring.sources)
             self.versions = SubjectVersions(db, run.scope.id, selections, keys)
+            self._profiles = load_profiles(db, self.versions.trusted)
         environ = run.workspace.declarations_environ if run.workspace.is_central else run.command.environ
         self._declarer = DeclarationReader(run.settings.monitoring, environ, run.command.scoped_vars)
         self._selected = self._by_table(self.versions.trusted_selections)
@@ -45,7 +49,8 @@ class ScopeDeclarations:
 
     def trusted(self) -> list[Declaration]:
         """Return the monitors that may run, and the invalid declarations, which are reported as errors."""
-        return [*map(self._with_current_columns, chain(*self._trusted.values())), *self._invalid]
+        declared = filter(self._has_work, chain(*self._trusted.values()))
+        return [*map(self._with_current_columns, declared), *self._invalid]
 
     def unapproved(self) -> list[MonitorChange]:
         """Return the changes from upload-only tokens that are waiting for approval."""
@@ -85,6 +90,15 @@ class ScopeDeclarations:
             for key, column in selections[entry["select"]]:
                 selected[key].append((entry, column))
         return selected
+
+    def _has_work(self, declaration: Declaration) -> bool:
+        """Return false for an automatic monitor for which the table's profile found nothing."""
+        monitor, profile = declaration.monitor, self._profiles.get(declaration.subject.key)
+        if not (monitor and monitor.automatic and monitor.reads_contents and profile and profile.choices):
+            return True
+        if isinstance(monitor, Segments) and not monitor.columns:
+            return bool(monitor.among(profile.choices.segments, habitual(profile.rewrites)))
+        return not profile.choices.counts_only
 
     def _with_current_columns(self, declaration: Declaration) -> Declaration:
         """Use the YAML's current columns. They change no query, and older ones would be false alarms."""

@@ -93,6 +93,8 @@ def _judge_again(db: Connection, monitor: ActiveMonitor, judged: Sequence[Judged
         raise RiverheadError(f"{monitor.declaration.name} {NOTHING_TO_MARK[mark]}")
     if mark is Mark.NEW_LEVEL:  # earlier points stay anomalous, but no longer fail the monitor
         monitor = monitor.with_progress(dismissed_to=monitor.resolved.end)
+    if ledger := monitor.progress.ledger:
+        monitor = monitor.with_progress(ledger=ledger.accepted())
     series.mark_points(db, points, mark)
     progress = monitor.progress
     after = min(filter(None, (progress.bad_since, progress.counted_after, *(point.end - INSTANT for point in points))))

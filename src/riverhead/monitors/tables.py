@@ -19,17 +19,14 @@ from riverhead.monitors.context import MonitorRun
 from riverhead.monitors.declarations import declare, is_due, preview
 from riverhead.monitors.queries.baseline import has_baseline
 from riverhead.monitors.queries.monitors import stored_monitors
-from riverhead.monitors.views import MonitorView, view_of, view_of_result
+from riverhead.monitors.views import MonitorView, TablesReport, view_of, view_of_result
 from riverhead.store.discovered import discovered_tables
 from riverhead.store.overview import load_graph
 from riverhead.store.subjects import touched_by
 
 
-def monitor_tables(run: MonitorRun, select: str | None) -> tuple[list[MonitorView], list[str], str | None]:
-    """Return the results, a dry run's queries, and the reason if no table could be read.
-
-    A monitor that is not due is returned with its previous result.
-    """
+def monitor_tables(run: MonitorRun, select: str | None) -> TablesReport:
+    """Run the monitors that are due. The others are returned with their previous results."""
     unreachable = _discover(run) if run.scope.manifest_at is None and run.settings.monitors else None
     keys = None if select is None else {key for key, _ in select_subjects(run.store, run.scope, select, run.now)}
     if keys == set() and not unreachable:
@@ -46,8 +43,10 @@ def monitor_tables(run: MonitorRun, select: str | None) -> tuple[list[MonitorVie
         stored = {each.id: view_of(run.scope, each) for each in stored_monitors(db, run.scope.id) if not each.removed}
     incidents = {key: view.incident for key, view in stored.items() if view.at == run.now}
     fresh = (view_of_result(run.scope, each, run.now) for each in checked.results)
-    views = [*(replace(view, incident=incidents.get(view.id)) for view in fresh), *(stored[key] for key in not_due)]
-    return views, checked.queries, checked.problem or unreachable
+    views = {view.id: replace(view, incident=incidents.get(view.id)) for view in fresh}
+    unread = not_due if checked.problem or run.dry_run else {each.declaration.id for each in chosen} - views.keys()
+    shown = [*views.values(), *(stored[key] for key in unread if key in stored)]
+    return TablesReport(shown, checked.queries, checked.problem or unreachable, checked.read)
 
 
 def _check_connection(

@@ -1,15 +1,17 @@
 """Define the views of monitors that commands and the API return."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from riverhead.domain.metrics import State
 from riverhead.domain.pipeline import metric_id
 from riverhead.domain.runs import Outcome
 from riverhead.domain.scopes import Scope
+from riverhead.domain.tables import Usage
 from riverhead.monitor_types.base import MonitorResult, StoredMonitor
 
 
@@ -56,6 +58,7 @@ class MonitorView(Struct, frozen=True):
     message: str | None
     at: datetime | None
     incident: str | None
+    chosen: str | None  # what an automatic monitor watches, and why
 
     @property
     def is_failing(self) -> bool:
@@ -64,6 +67,35 @@ class MonitorView(Struct, frozen=True):
     @property
     def blocks(self) -> bool:
         return self.blocking and self.is_failing
+
+
+class ReadSummary(Struct, frozen=True):
+    """This says what a run of the monitors read. Queries of metadata are not counted."""
+
+    tables: int = 0
+    queries: int = 0
+    seconds: float = 0.0
+    bytes_billed: int = 0
+    left_out: list[str] = []  # the tables that did not fit the budget
+    budget_percent: float | None = None  # how much of today's budget the automatic monitors have spent
+
+    def __add__(self, other: "ReadSummary") -> "ReadSummary":
+        totals = (mine + theirs for mine, theirs in zip(astuple(self)[:-1], astuple(other)[:-1], strict=True))
+        percents = [each for each in (self.budget_percent, other.budget_percent) if each is not None]
+        return ReadSummary(*totals, budget_percent=max(percents, default=None))  # type: ignore[misc]
+
+
+def summary_of(usages: Iterable[Usage], left_out: list[str], budget_percent: float | None) -> ReadSummary:
+    read = (ReadSummary(1, each.queries, each.seconds, each.bytes) for each in usages if each.queries)
+    total = sum(read, ReadSummary(left_out=left_out, budget_percent=budget_percent))
+    return replace(total, seconds=round(total.seconds, 3))
+
+
+class TablesReport(NamedTuple):
+    results: list[MonitorView]
+    queries: list[str]  # of a dry run
+    problem: str | None = None  # why no table could be read
+    read: ReadSummary = ReadSummary()
 
 
 class CheckState(NamedTuple):
@@ -96,6 +128,7 @@ def view_of(scope: Scope, monitor: StoredMonitor) -> MonitorView:
         message=monitor.message,
         at=monitor.at,
         incident=str(monitor.incident_id) if monitor.incident_id else None,
+        chosen=monitor.progress.chosen,
     )
 
 
@@ -103,7 +136,16 @@ def view_of_result(scope: Scope, result: MonitorResult, at: datetime) -> Monitor
     declared = result.monitor.declaration
     place = (declared.subject.id, declared.column, scope.project, scope.environment)
     state = (result.outcome, result.message, at)
-    return MonitorView(declared.id, declared.name, declared.type, *place, declared.is_blocking, *state, incident=None)
+    return MonitorView(
+        declared.id,
+        declared.name,
+        declared.type,
+        *place,
+        declared.is_blocking,
+        *state,
+        None,
+        result.monitor.progress.chosen,
+    )
 
 
 def view_of_check(scope: Scope, check: CheckState) -> MonitorView:
@@ -118,4 +160,4 @@ def view_of_check(scope: Scope, check: CheckState) -> MonitorView:
     key, name = metric_id(check.resource, check.metric), f"{check.name}.{check.metric}"
     place = (check.resource, None, scope.project, scope.environment)
     incident = str(check.incident_id) if check.incident_id else None
-    return MonitorView(key, name, check.metric, *place, False, outcome, message, check.latest_at, incident)
+    return MonitorView(key, name, check.metric, *place, False, outcome, message, check.latest_at, incident, None)

@@ -11,6 +11,8 @@ from riverhead.catalog.queries.attachments import resources_with_incidents
 from riverhead.domain.errors import RiverheadError
 from riverhead.domain.pages import Page, Paging
 from riverhead.metrics.views import measured_scopes, metrics_of
+from riverhead.monitors.queries.monitors import stored_monitors
+from riverhead.monitors.views import MonitorView, view_of
 from riverhead.reports.charts import Chart, chart_of
 from riverhead.reports.graphs import Diagram, resource_diagram
 from riverhead.reports.queries import check_index, run_index
@@ -25,6 +27,7 @@ Tab = Literal["overview", "columns", "code", "runs", "metrics", "lineage", "obse
 class ResourcePage(Struct):
     resource: ResourceDetail
     node: str | None = None  # the id of its dbt node; for a table or a column, of the node that builds the table
+    automatic: list[MonitorView] = []  # the monitors that chose for themselves what to watch
     code: str | None = None
     compiled_code: str | None = None
     results: Page[ResultView] | None = None
@@ -44,7 +47,12 @@ def resource_page(context: Context, name: str, tab: Tab, column: str | None, pag
         node = check_index.find_node(db, scope.id, table_id)
         key = node.resource_id if node else resource_keys(db, scope.id, [table_id])[table_id]
         page.node = node.unique_id if node else None
-        if tab == "code" and node:
+        if tab == "overview":
+            monitors = (
+                each for each in stored_monitors(db, scope.id, key) if each.progress.chosen and not each.removed
+            )
+            page.automatic = [view_of(scope, each) for each in monitors]
+        elif tab == "code" and node:
             definition, page.compiled_code = check_index.load_code(db, node)
             page.code = definition.code if definition else None
         elif tab == "runs" and resource.type == "job":

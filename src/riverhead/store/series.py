@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 from sqlalchemy import ColumnElement, Connection, Double, Table, func, literal_column, select, type_coerce
 
 from riverhead.domain.elementary_ids import elementary_metric_ids
-from riverhead.domain.metrics import FRESHNESS, ROW_COUNT, Mark, Point, Series, StoredPoint
+from riverhead.domain.metrics import FRESHNESS, ROW_COUNT, Mark, Point, Revision, Series, StoredPoint
 from riverhead.store.rows import (
     batches,
     delete_rows,
@@ -119,14 +119,15 @@ def replace_points(
     after: datetime,
     until: datetime,
     now: datetime,
-) -> None:
-    """Replace the points of these series that end after `after` and no later than `until`."""
+) -> list[Revision]:
+    """Replace these series' points that end after `after` and no later than `until`. Return those that changed."""
     query = select(*points.c["series_id", "bucket_end", "value", "row_count", "mark"])
     query = query.add_columns(*point_details.c[PointDetails._fields]).select_from(WITH_DETAILS)
     query = query.where(points.c.bucket_end > after, points.c.bucket_end <= until)
     stored = {(row[0], row[1]): row for row in fetch_in(db, query, points.c.series_id, (each.id for each in measured))}
     new: list[dict[str, Any]] = []
     changed: list[dict[str, Any]] = []
+    revisions = []
     for each, series_points in measured.items():
         id_at = elementary_metric_ids(each)
         for point in series_points:
@@ -140,6 +141,7 @@ def replace_points(
                 row["details"] = PointDetails(resource_id, now, point.source_value, old.trained_on, old.trained_from)
                 row["mark"] = old.mark if abs(point.value - old.value) <= _MARK_TOLERANCE * abs(old.value) else None
                 changed.append(row)
+                revisions.append(Revision(point, old.value, old.row_count or 0))
     keys = detail_keys(db, (row["details"] for row in (*new, *changed)))
     for row in (*new, *changed):
         row["detail_id"] = keys[row["details"]]
@@ -150,6 +152,7 @@ def replace_points(
         delete_rows(db, points, ({"series_id": key, "bucket_end": end} for key, end in stored))
     update_rows(db, points, changed)
     insert_rows(db, points, new)
+    return revisions
 
 
 def forget_series(db: Connection, keys: Iterable[int]) -> None:

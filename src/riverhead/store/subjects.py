@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Connection, Text, cast, func, or_, select
 
@@ -19,6 +19,7 @@ from riverhead.store.memo import load_cached
 from riverhead.store.rows import fetch, fetch_in
 from riverhead.store.schema import checks, definition_columns, definitions, invocations, nodes, resources, results
 
+_MAX_BUILDS, _RECENT_BUILDS = 1_000, timedelta(days=15)
 _DEFINED = nodes.join(definitions, nodes.c.definition_id == definitions.c.id)
 _HAS_A_TABLE = nodes.c.type.in_(["model", "seed", "snapshot", "source"]) & (nodes.c.state == NodeState.LIVE)
 IS_ELEMENTARY_TEST = (definitions.c.namespace == ELEMENTARY) & nodes.c.state.in_([NodeState.LIVE, NodeState.DISABLED])
@@ -114,6 +115,15 @@ def rewritten_since(db: Connection, resource_id: int, since: datetime | None) ->
     query = query.where(checks.c.resource_id == resource_id, checks.c.kind == CheckKind.RUN)
     query = query.where(results.c.outcome == Outcome.PASS, invocations.c.full_refresh | invocations.c.backfill)
     return db.scalar((query.where(results.c.at > since) if since else query).limit(1)) is not None
+
+
+def build_times(db: Connection, resource_id: int) -> list[datetime]:
+    """Return the times of the resource's recent successful builds, oldest first."""
+    query = select(results.c.at).select_from(checks.join(results)).where(results.c.outcome == Outcome.PASS)
+    query = query.where(checks.c.resource_id == resource_id, checks.c.kind == CheckKind.RUN)
+    times: list[datetime] = list(db.scalars(query.order_by(results.c.at.desc()).limit(_MAX_BUILDS)))
+    recent = [time for time in times if times[0] - time <= _RECENT_BUILDS]
+    return sorted(times[: max(len(recent), 2)])
 
 
 def _has_key(meta: ColumnElement[object], key: str = META_KEY) -> ColumnElement[bool]:

@@ -106,13 +106,13 @@ class AdapterWarehouse(Warehouse):
     @contextmanager
     def _session(self) -> Iterator[Any]:
         """Yield the adapter, connected and with its errors translated. dbt keeps one connection for each thread."""
-        connection, began, seconds = self._try_connect(self._connect), monotonic(), self.limits.timeout_seconds
+        connection, began, seconds = self._try_connect(self._connect), monotonic(), self.query_limits.timeout_seconds
         try:
             with self._interruptible(self._cancel_all), deadline(seconds, lambda: self._cancel(connection)):
-                if getattr(self._thread, "prepared", None) != (connection.handle, self.limits):
+                if getattr(self._thread, "prepared", None) != (connection.handle, seconds):
                     for statement in self._session_statements():
                         self._adapter.connections.add_query(statement, auto_begin=False)
-                    self._thread.prepared = connection.handle, self.limits
+                    self._thread.prepared = connection.handle, seconds
                 yield self._adapter
         except WarehouseError:
             raise
@@ -120,11 +120,14 @@ class AdapterWarehouse(Warehouse):
             if monotonic() - began >= seconds:
                 raise self._timeout_error() from None
             message = _PREAMBLE.sub("", self._error_text(re.split(r"\n\s*LINE \d+:", str(error))[0]))
-            raise (NoSuchTableError if _MISSING.search(message) else WarehouseError)(message) from None
+            raise self._error_for(message) from None
         finally:
             if not self.keeps_connections or monotonic() - began >= seconds:  # cancelling can end a session
                 with suppress(Exception):  # a cancelled connection cannot roll back, and dbt then drops it
                     self._adapter.release_connection()
+
+    def _error_for(self, message: str) -> WarehouseError:
+        return (NoSuchTableError if _MISSING.search(message) else WarehouseError)(message)
 
     def _connect(self) -> Any:
         enter_dbt(self.target.environ)

@@ -1,17 +1,19 @@
 """Define the interface that every warehouse implements, and the behaviour that they share."""
 
+import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from threading import Event, Lock, Timer
+from threading import Event, Lock, Timer, local
+from time import monotonic
 from typing import Any, NamedTuple, TypeVar
 
 import sqlglot
 from sqlglot.errors import SqlglotError
 
-from riverhead.domain.errors import UnreachableError, WarehouseError
-from riverhead.domain.tables import Table, TableColumn, TableFacts
+from riverhead.domain.errors import OverLimitError, UnreachableError, WarehouseError
+from riverhead.domain.tables import Table, TableColumn, TableFacts, TableHints, Usage
 from riverhead.warehouses.dialect import Dialect
 from riverhead.warehouses.profiles import Target
 
@@ -36,6 +38,13 @@ class Limits(NamedTuple):
 class ResultSet(NamedTuple):
     columns: tuple[str, ...]
     rows: list[tuple[Any, ...]]
+    bytes_billed: int = 0
+
+
+class _Meters(local):
+    """This holds one thread's open meters, each with the most that its queries may cost."""
+
+    open: tuple[tuple[Usage, float], ...] = ()
 
 
 class Warehouse(ABC):
@@ -45,9 +54,11 @@ class Warehouse(ABC):
     renames_with_schema = True  # whether RENAME TO takes a name with its schema
     has_grants = True
     is_snapshot = False  # whether it has made a private copy to read, which holds no lock and is costly to make again
+    bills_bytes = False  # otherwise the cost of a query is its seconds
 
     def __init__(self, target: Target, limits: Limits) -> None:
         self.target, self.limits = target, limits
+        self._meters = _Meters()
         self._connecting = Lock()
         self._has_connected = False
         self._connect_error: str | None = None
@@ -57,6 +68,27 @@ class Warehouse(ABC):
     def threads(self) -> int:
         """Return how many tables to scan in parallel."""
         return self.limits.threads
+
+    @property
+    def query_limits(self) -> Limits:
+        """Return the limits of this thread's next query, which include what is left of its allowances."""
+        left = min((allowance - self.cost_of(usage) for usage, allowance in self._meters.open), default=math.inf)
+        if self.bills_bytes:
+            return self.limits._replace(max_bytes=int(min(self.limits.max_bytes, left)))
+        return self.limits._replace(timeout_seconds=min(self.limits.timeout_seconds, left))
+
+    def cost_of(self, usage: Usage) -> float:
+        return usage.bytes if self.bills_bytes else usage.seconds
+
+    @contextmanager
+    def metered(self, usage: Usage, allowance: float = math.inf) -> Iterator[None]:
+        """Add this thread's queries to `usage`, and raise `OverLimitError` before its cost exceeds the allowance."""
+        outer = self._meters.open
+        self._meters.open = (*outer, (usage, allowance))
+        try:
+            yield
+        finally:
+            self._meters.open = outer
 
     @property
     def default_database(self) -> str | None:
@@ -90,7 +122,17 @@ class Warehouse(ABC):
 
     def query(self, sql: str, label: str, max_rows: int | None = None) -> ResultSet:
         """Run one read-only statement. The label appears in the warehouse's query history."""
-        return self._fetch(self._read_statement(sql, label), max_rows)
+        statement, limits = self._read_statement(sql, label), self.query_limits
+        if limits.timeout_seconds <= 0 or limits.max_bytes <= 0:
+            raise OverLimitError("the budget for queries is spent")
+        began, billed = monotonic(), 0
+        try:
+            answer = self._fetch(statement, max_rows)
+            billed = answer.bytes_billed
+            return answer
+        finally:
+            for usage, _ in self._meters.open:
+                usage.add(Usage(1, monotonic() - began, billed))
 
     @abstractmethod
     def columns(self, table: Table) -> list[TableColumn]: ...
@@ -102,6 +144,10 @@ class Warehouse(ABC):
 
     def facts(self, table: Table) -> TableFacts:
         return TableFacts()
+
+    def hints(self, table: Table) -> TableHints:
+        rows = self.facts(table).rows
+        return TableHints(rows, None if rows is None else str(rows))
 
     def tables(self, schemas: Sequence[str] = ()) -> dict[Table, list[TableColumn]]:
         """List the tables and views in some schemas, or in all if none is given.
@@ -209,9 +255,9 @@ class Warehouse(ABC):
     def _error_text(self, error: object) -> str:
         return " ".join(self.target.mask(str(error)).split())[:_MAX_MESSAGE_LENGTH]
 
-    def _timeout_error(self) -> WarehouseError:
-        seconds = self.limits.timeout_seconds
-        return WarehouseError(f"the query timed out after {seconds:g} s; raise monitoring.timeout_seconds")
+    def _timeout_error(self) -> OverLimitError:
+        seconds = self.query_limits.timeout_seconds
+        return OverLimitError(f"the query timed out after {seconds:g} s; raise monitoring.timeout_seconds")
 
 
 @contextmanager

@@ -1,10 +1,12 @@
 """Connect to BigQuery through dbt-bigquery."""
 
+import copy
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from riverhead.domain.tables import Table, TableColumn, TableFacts, TypeClass
+from riverhead.domain.errors import OverLimitError, WarehouseError
+from riverhead.domain.tables import Table, TableColumn, TableFacts, TableHints, TypeClass
 from riverhead.warehouses.adapter import AdapterWarehouse
 from riverhead.warehouses.base import ListedColumn, ResultSet
 from riverhead.warehouses.dialect import Dialect, Sql, call, cast, text
@@ -25,6 +27,7 @@ class BigQueryDialect(Dialect):
     }
     stored_types = Dialect.stored_types | {"text": "STRING", "double": "FLOAT64", "boolean": "BOOL"}
     max_statement_bytes = 250_000  # a longer list of values is refused as too complex
+    sample_clause = "TABLESAMPLE SYSTEM ({} PERCENT)"
 
     def exact(self, table: Table) -> Table:
         """Strip the quotes only. BigQuery folds no names, and a project's name can contain a dot."""
@@ -52,36 +55,56 @@ class BigQuery(AdapterWarehouse):
     keeps_connections = True
     has_server_timeout = True
     renames_with_schema = False
+    bills_bytes = True
 
     def facts(self, table: Table) -> TableFacts:
-        exact = self.dialect.exact(table)
-        with self._session() as adapter:
-            found = adapter.connections.get_bq_table(exact.database, exact.schema, exact.name)
+        found = self._metadata(table)
         # Neither figure allows for the rows that are still in the streaming buffer.
         is_exact = found.table_type == "TABLE" and not found.streaming_buffer
         return TableFacts(found.num_rows, found.modified) if is_exact else TableFacts()
 
+    def hints(self, table: Table) -> TableHints:
+        found = self._metadata(table)
+        if found.table_type != "TABLE":
+            return TableHints()
+        partitions = found.time_partitioning
+        version = None if found.streaming_buffer else str(found.modified)
+        column = partitions and (partitions.field or "_PARTITIONTIME")
+        return TableHints(found.num_rows, version, column, bool(found.require_partition_filter))
+
+    def _metadata(self, table: Table) -> Any:
+        exact = self.dialect.exact(table)
+        with self._session() as adapter:
+            return adapter.connections.get_bq_table(exact.database, exact.schema, exact.name)
+
+    def _max_bytes(self, limit: int) -> int:
+        return max(1, min(int(self.target.get("maximum_bytes_billed") or limit), limit))
+
     def _settings(self) -> dict[str, Any]:
         settings = {name: value for name, value in self.target.settings.items() if name != "timeout_seconds"}
-        max_bytes = min(int(self.target.get("maximum_bytes_billed") or self.limits.max_bytes), self.limits.max_bytes)
-        seconds = math.ceil(self.limits.timeout_seconds)
-        return settings | {"maximum_bytes_billed": max(1, max_bytes), "job_execution_timeout_seconds": seconds}
+        max_bytes, seconds = self._max_bytes(self.limits.max_bytes), math.ceil(self.limits.timeout_seconds)
+        return settings | {"maximum_bytes_billed": max_bytes, "job_execution_timeout_seconds": seconds}
 
     def _fetch(self, sql: str, max_rows: int | None) -> ResultSet:
         with self._session() as adapter:
-            # This is where dbt keeps a model's timeout. Ours may have been lowered since the adapter started.
-            adapter.connections.get_thread_connection()._bq_model_timeout = self.limits.timeout_seconds
-            _, result = adapter.connections.raw_execute(sql, limit=max_rows)
+            # This is where dbt keeps the limits. Ours differ by query, and the threads share the credentials.
+            connection, limits = adapter.connections.get_thread_connection(), self.query_limits
+            connection._bq_model_timeout, connection.credentials = (
+                limits.timeout_seconds,
+                copy.copy(connection.credentials),
+            )
+            connection.credentials.maximum_bytes_billed = self._max_bytes(limits.max_bytes)
+            job, result = adapter.connections.raw_execute(sql, limit=max_rows)
             rows = [tuple(row.values()) for row in result]
-            return ResultSet(tuple(field.name for field in result.schema), rows)
+            return ResultSet(tuple(field.name for field in result.schema), rows, job.total_bytes_billed or 0)
 
     def _retire_view_sql(self, view: Table, new_name: str) -> str:
         return f"DROP VIEW {self.dialect.relation(view)}"  # it cannot be renamed, and holds no rows
 
-    def _error_text(self, error: object) -> str:
-        message = super()._error_text(error)
-        advice = " The limit is the lower of monitoring.max_gigabytes and the profile's maximum_bytes_billed."
-        return message + (advice if "limit for bytes billed" in message else "")
+    def _error_for(self, message: str) -> WarehouseError:
+        advice = "The limit is the lower of monitoring.max_gigabytes and the profile's maximum_bytes_billed."
+        is_over = "limit for bytes billed" in message
+        return OverLimitError(f"{message} {advice}") if is_over else super()._error_for(message)
 
     def _list_columns(self, database: str | None, schemas: Sequence[str]) -> list[ListedColumn]:
         project = database or self.target.require("project", "database")

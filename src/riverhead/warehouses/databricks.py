@@ -45,7 +45,8 @@ class Databricks(Spark):
     dialect = SparkDialect("databricks")
 
     def _session_statements(self) -> list[str]:
-        return [*super()._session_statements(), f"SET STATEMENT_TIMEOUT = {math.ceil(self.limits.timeout_seconds)}"]
+        seconds = math.ceil(self.query_limits.timeout_seconds)
+        return [*super()._session_statements(), f"SET STATEMENT_TIMEOUT = {seconds}"]
 
     def _list_columns(self, database: str | None, schemas: Sequence[str]) -> list[ListedColumn]:
         catalog = self.dialect.quoted(database or self.target.require("catalog", "database"))

@@ -48,6 +48,7 @@ class Dialect:
     max_aggregates = 900  # in one query; a wider table takes several
     drops_leading_comments = False
     casts_booleans_to_text = True
+    sample_clause = "TABLESAMPLE SYSTEM ({})"  # it skips whole blocks, so that less is read
     system_schemas: tuple[str, ...] = ("information_schema",)
     # These two are for the tables that Riverhead writes. Several engines refuse a statement of a megabyte.
     max_statement_bytes = 900_000

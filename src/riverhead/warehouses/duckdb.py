@@ -19,7 +19,7 @@ from uuid import uuid4
 import duckdb
 
 from riverhead.domain.errors import NoSuchTableError, UnreachableError, WarehouseError
-from riverhead.domain.tables import Table, TableColumn, TypeClass
+from riverhead.domain.tables import Table, TableColumn, TableHints, TypeClass
 from riverhead.domain.values import as_dict, as_list
 from riverhead.warehouses.base import Limits, ListedColumn, ResultSet, Warehouse, deadline
 from riverhead.warehouses.dialect import Dialect, Sql, call
@@ -44,6 +44,7 @@ class DuckDBDialect(Dialect):
         {r"text\(\d+\)": "text"},
     )
     system_schemas = ("information_schema", "pg_catalog")
+    sample_clause = "TABLESAMPLE SYSTEM ({} PERCENT)"
 
     def seconds(self, time: Sql, kind: TypeClass) -> Sql:
         return call("EPOCH", time)
@@ -72,6 +73,20 @@ class DuckDB(Warehouse):
         answer = self.query(f"DESCRIBE SELECT * FROM {self.dialect.relation(table)}", f"columns of {table.full_name}")
         return [self.dialect.column(name, data_type) for name, data_type, *_ in answer.rows]
 
+    def hints(self, table: Table) -> TableHints:
+        """Return a hash of how the table is stored. That misses deletions, which the count shows."""
+        relation = self.dialect.relation(table)
+        blocks = "SUM(HASH(block_id, block_offset, count, stats, has_updates))"
+        try:
+            stored = f"SELECT {blocks} FROM pragma_storage_info({self.dialect.literal(relation)})"
+            [(version,)] = self.query(stored, f"size of {table.full_name}").rows
+        except UnreachableError:
+            raise
+        except WarehouseError:  # it is a view, or is in another format
+            return TableHints()
+        [(rows,)] = self.query(f"SELECT COUNT(*) FROM {relation}", f"size of {table.full_name}").rows
+        return TableHints(rows, f"{rows} {version}")
+
     def close(self) -> None:
         if self._database:
             self._database.close()
@@ -82,7 +97,7 @@ class DuckDB(Warehouse):
             self._database = self._database or self._try_connect(self._connect)
             cursor = self._database.cursor()
         stop = cursor.interrupt
-        with cursor, self._interruptible(stop), deadline(self.limits.timeout_seconds, stop) as passed:
+        with cursor, self._interruptible(stop), deadline(self.query_limits.timeout_seconds, stop) as passed:
             try:
                 # Some settings belong to a cursor, not to its database.
                 for statement in self._settings():

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from riverhead.domain.errors import NoSuchTableError, WarehouseError
-from riverhead.domain.tables import Table, TableColumn, TypeClass
+from riverhead.domain.tables import Table, TableColumn, TableHints, TypeClass
 from riverhead.warehouses.base import Limits, ListedColumn, ResultSet, Warehouse
 from riverhead.warehouses.dialect import Dialect, Sql, call, text
 from riverhead.warehouses.profiles import Target
@@ -30,6 +30,13 @@ _COLUMN = (
     "a.attname, format_type(a.atttypid, a.atttypmod), format_type(COALESCE(NULLIF(t.typbasetype, 0), t.oid), NULL)"
 )
 _COLUMNS = "pg_attribute a JOIN pg_type t ON t.oid = a.atttypid AND a.attnum > 0 AND NOT a.attisdropped"
+# A table that was never analyzed has no estimate of its rows, and a replica does not count writes.
+_HINTS = """
+    SELECT CASE WHEN reltuples > 0 THEN reltuples ELSE pg_relation_size(oid) / 100 END,
+    CASE WHEN NOT pg_is_in_recovery() THEN concat_ws(' ', relfilenode, pg_relation_size(oid),
+        pg_stat_get_tuples_inserted(oid), pg_stat_get_tuples_updated(oid), pg_stat_get_tuples_deleted(oid)) END
+    FROM pg_class WHERE oid = CAST({} AS regclass) AND relkind IN ('r', 'm')
+"""
 _READERS = """
     SELECT CASE WHEN a.grantee = 0 THEN 'PUBLIC' ELSE quote_ident(pg_get_userbyid(a.grantee)) END
     FROM pg_class c, aclexplode(c.relacl) a WHERE c.oid = %s::regclass AND a.privilege_type = 'SELECT'
@@ -74,6 +81,11 @@ class Postgres(Warehouse):
         relation = self.dialect.literal(self.dialect.relation(table))
         sql = f"SELECT {_COLUMN} FROM {_COLUMNS} WHERE a.attrelid = CAST({relation} AS regclass) ORDER BY a.attnum"
         return [self._column(*row) for row in self.query(sql, f"columns of {table.full_name}").rows]
+
+    def hints(self, table: Table) -> TableHints:
+        relation = self.dialect.literal(self.dialect.relation(table))
+        rows = self.query(_HINTS.format(relation), f"size of {table.full_name}").rows
+        return TableHints(int(rows[0][0]), rows[0][1]) if rows else TableHints()
 
     def close(self) -> None:
         while self._idle:
@@ -137,7 +149,7 @@ class Postgres(Warehouse):
         """
         import psycopg
 
-        settings = _SETTINGS | {"statement_timeout": timeout_setting(self.limits)}
+        settings = _SETTINGS | {"statement_timeout": timeout_setting(self.query_limits)}
         settings |= {name: str(value) for name in ("search_path", "role") if (value := self.target.get(name))}
         setting = ", ".join(["set_config(%s, %s, true)"] * len(settings))
         try:
@@ -150,7 +162,7 @@ class Postgres(Warehouse):
                 connection.execute(f"SELECT {setting}".encode(), [part for pair in settings.items() for part in pair])
                 yield connection
         except psycopg.Error as error:
-            if error.sqlstate == _CANCELLED and monotonic() - began >= self.limits.timeout_seconds:
+            if error.sqlstate == _CANCELLED and monotonic() - began >= self.query_limits.timeout_seconds:
                 raise self._timeout_error() from None
             kind = NoSuchTableError if error.sqlstate in _MISSING else WarehouseError
             raise kind(self._error_text(error.diag.message_primary or error)) from None

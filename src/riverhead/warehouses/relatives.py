@@ -13,7 +13,7 @@ class PostgresRelative(AdapterWarehouse):
     begin_statement = "BEGIN READ ONLY"  # this transaction is never committed
 
     def _session_statements(self) -> list[str]:
-        settings = ["SET timezone TO 'UTC'", f"SET statement_timeout TO {timeout_setting(self.limits)}"]
+        settings = ["SET timezone TO 'UTC'", f"SET statement_timeout TO {timeout_setting(self.query_limits)}"]
         return settings if self.limits.writes else [self.begin_statement, *settings]
 
 

@@ -62,6 +62,6 @@ class Snowflake(AdapterWarehouse):
         return self.target.settings | {"query_tag": self.target.get("query_tag") or "riverhead"}
 
     def _session_statements(self) -> list[str]:
-        timeout = f"STATEMENT_TIMEOUT_IN_SECONDS = {math.ceil(self.limits.timeout_seconds)}"
+        timeout = f"STATEMENT_TIMEOUT_IN_SECONDS = {math.ceil(self.query_limits.timeout_seconds)}"
         formats = "DATE_INPUT_FORMAT = 'AUTO', TIMESTAMP_INPUT_FORMAT = 'AUTO'"
         return [f"ALTER SESSION SET TIMEZONE = 'UTC', {formats}, {timeout}"]

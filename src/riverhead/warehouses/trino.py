@@ -86,7 +86,7 @@ class Trino(Warehouse):
     def _execute(self, sql: str, max_rows: int | None) -> tuple[list[Any], list[Any]]:
         from trino.dbapi import connect
 
-        time_limit = {"query_max_run_time": f"{math.ceil(self.limits.timeout_seconds * 1000)}ms"}
+        time_limit = {"query_max_run_time": f"{math.ceil(self.query_limits.timeout_seconds * 1000)}ms"}
         properties = as_dict(self.target.get("session_properties")) | time_limit
         connection = connect(**self._options, session_properties=properties)  # type: ignore[no-untyped-call]
         with closing(connection), closing(connection.cursor()) as cursor, self._interruptible(cursor.cancel):

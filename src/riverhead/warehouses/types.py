@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from riverhead.domain.tables import TypeClass
 
@@ -40,6 +41,7 @@ class TypeNames:
         """Add an engine's synonyms. `implied` rewrites, by pattern, the sizes that the engine fills in or drops."""
         self._synonyms = _SYNONYMS | dict(synonyms or {})
         self._implied = {r"decimal\((\d+)\)": r"decimal(\1,0)", **(implied or {})}
+        self._normalise = lru_cache(maxsize=1_024)(self._normalised)  # a warehouse has many columns of few types
         self._spellings = re.compile(rf"\b(?:{'|'.join(sorted(self._synonyms, key=len, reverse=True))})\b")
 
     def bare(self, data_type: str) -> str:
@@ -53,7 +55,7 @@ class TypeNames:
         """Return whether two types match. A declared type with no length or precision matches any."""
         return self._normalise(declared) in (self._normalise(found), self.bare(found))
 
-    def _normalise(self, data_type: str) -> str:
+    def _normalised(self, data_type: str) -> str:
         text = " ".join(data_type.lower().replace('"', "").replace("`", "").split())
         text = _SIZE_BEFORE_ZONE.sub(r" \2\1", re.sub(r" ?([(),<>:\[\]]) ?", r"\1", text))
         text = self._spellings.sub(lambda match: self._synonyms[match[0]], text)

@@ -23,13 +23,15 @@ NOT_IMPLEMENTED = frozenset(
     """ai_data_validation collect_metrics exposure_schema_validity json_schema metric_stability
     python unstructured_data_validation""".split()
 )
-_SOURCES_LINE = "sources: true  # volume, freshness and schema monitors on every source"
+_SOURCES_LINE = "sources: true  # automatic monitors on every source"
 _TESTS_LINE = "tests: true  # also send alerts for failing dbt tests"
 _TEMPLATE = f"""\
 # Riverhead's settings. All are optional, and an unknown key is an error.
 
 monitoring:
   {_SOURCES_LINE}
+  # budget_gigabytes: 10  # that they may bill each day on BigQuery
+  # budget_minutes: 5  # of queries that they may run each day on other engines
   # min_interval_minutes: 0  # minimum time between two scans of a table, unless it was rebuilt
   # timeout_seconds: 300  # for each query
   # max_gigabytes: 100  # for each query on BigQuery
@@ -46,9 +48,8 @@ alerts:
 
 # Monitors for every resource that a query selects. For one table, you can also use `meta.riverhead` in dbt's YAML.
 # monitors:
-#   - select: "type = 'dbt_source'"  # on append-only tables, this catches a partial load
-#     time_column: _loaded_at
-#     monitors: [volume, freshness]
+#   - select: "type = 'dbt_model' and 'marts' in tags"
+#     monitors: [automatic]
 #   - select: "'finance' in tags"
 #     time_column: created_at
 #     monitors: [volume, freshness, columns]

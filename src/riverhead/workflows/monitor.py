@@ -18,7 +18,7 @@ from riverhead.incidents.views import IncidentView, views_of, worst_first
 from riverhead.metrics.queries.pipeline import scheduled_checks
 from riverhead.metrics.refresh import check_lateness
 from riverhead.monitors.context import MonitorRun
-from riverhead.monitors.views import MonitorView, view_of_check
+from riverhead.monitors.views import MonitorView, ReadSummary, TablesReport, view_of_check
 from riverhead.runs.pending import open_with_pending
 from riverhead.runs.project_scope import WrongTargetError, current_scope, is_pull_request, scopes_outside_project
 from riverhead.runs.queries.clock_skew import rewind_future
@@ -55,6 +55,7 @@ class MonitorReport(Struct, frozen=True):
     incidents: list[IncidentView]
     queries: list[str]
     problem: str | None
+    read: ReadSummary
 
 
 def monitor(context: Context, request: MonitorRequest) -> MonitorReport:
@@ -77,6 +78,7 @@ def monitor(context: Context, request: MonitorRequest) -> MonitorReport:
     is_real = not (request.dry_run or is_preview)
 
     results, queries, problems = list[MonitorView](), list[str](), list[str]()
+    read = ReadSummary()
     with open_with_pending(workspace) as store:
         with store.trial() if is_preview else nullcontext():
             try:
@@ -95,9 +97,9 @@ def monitor(context: Context, request: MonitorRequest) -> MonitorReport:
             with post_run(workspace, command, *names, steps):
                 for scope in scopes:
                     run = MonitorRun(store, scope, workspace, command, now, request.rescan, request.dry_run)
-                    found, sql, problem = _check_scope(run, request.select, is_only_scope=is_only_scope)
+                    found, sql, problem, usage = _check_scope(run, request.select, is_only_scope=is_only_scope)
                     results += [replace(view, incident=None) for view in found] if is_preview else found
-                    queries += sql
+                    queries, read = queries + sql, read + usage
                     problems += [problem if is_only_scope else f"{scope.label}: {problem}"] if problem else []
                 steps.heartbeat = is_real and not problems
         with store.reading() as db:
@@ -105,7 +107,9 @@ def monitor(context: Context, request: MonitorRequest) -> MonitorReport:
     counted = {(scope.project, scope.environment) for scope in scopes_for_exit_status(scopes)}
     healthy = not problems and not any(v.is_failing and (v.project, v.environment) in counted for v in results)
     results.sort(key=lambda view: view.id)
-    return MonitorReport(now, healthy, results, worst_first(incidents, scopes), queries, "; ".join(problems) or None)
+    return MonitorReport(
+        now, healthy, results, worst_first(incidents, scopes), queries, "; ".join(problems) or None, read
+    )
 
 
 def _scopes_to_check(
@@ -128,16 +132,13 @@ def _scopes_to_check(
     return scopes
 
 
-def _check_scope(
-    run: MonitorRun, select: str | None, *, is_only_scope: bool
-) -> tuple[list[MonitorView], list[str], str | None]:
-    """Check one scope. Return the results, a dry run's queries, and the reason if no table could be read."""
+def _check_scope(run: MonitorRun, select: str | None, *, is_only_scope: bool) -> TablesReport:
     store, scope, context = run.store, run.scope, run.context
     if not run.dry_run:
         with store.writing() as db:
             lock_scope(db, scope.id)
             rewind_future(db, scope, context.clock(), context.clock() - TOLERANCE)
-    results, queries, problem = list[MonitorView](), list[str](), None
+    report = TablesReport([], [])
     if not run.reads_tables():
         if not scope.is_quiet and run.may_have_monitors():
             needs = "to monitor its tables too, run in the dbt project's folder or set `connection` in riverhead.yml"
@@ -145,13 +146,13 @@ def _check_scope(
     elif is_only_scope or scope.is_without_dbt or _selected_keys(run, select) != set():
         from riverhead.monitors.tables import monitor_tables  # loads the SQL builder
 
-        results, queries, problem = monitor_tables(run, select)
+        report = monitor_tables(run, select)
     if not run.dry_run:
         keys = _selected_keys(run, select)
         with store.batch():
             check_lateness(store, scope, context, run.now, keys)
-            results += _lateness_results(store, scope, keys, run.now)
-    return results, queries, problem
+            report.results.extend(_lateness_results(store, scope, keys, run.now))
+    return report
 
 
 def _effective_time(context: Context, request: MonitorRequest) -> datetime:

@@ -49,7 +49,7 @@ def check_discovery(checks: Checklist, run: MonitorRun, warehouse: Warehouse) ->
 def check_tables(checks: Checklist, run: MonitorRun, warehouse: Warehouse, monitors: Sequence[ActiveMonitor]) -> None:
     with checks.catching("tables", "all", _TABLE_ADVICE):
         scanner = Scanner(run, warehouse, monitors)
-        planned = scanner.plan()
+        planned = [scan for group in scanner.describe() for scan in scanner.plan(group)]
         errors = [(each.monitor, each.message) for each in scanner.results if each.outcome is Outcome.ERROR]
         with ThreadPoolExecutor(warehouse.threads) as pool:
             errors += (error for found in pool.map(lambda p: _scan_errors(p, warehouse), planned) for error in found)

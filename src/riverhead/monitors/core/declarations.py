@@ -1,6 +1,7 @@
 """Turn a resource's YAML, its Elementary tests and the settings into its monitor declarations."""
 
 import difflib
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
@@ -19,12 +20,20 @@ from riverhead.domain.pipeline import SLA_TEST
 from riverhead.domain.settings import MonitoringSettings
 from riverhead.domain.values import as_list
 from riverhead.monitor_types.base import Declaration, Monitor
+from riverhead.monitor_types.columns import Columns
 from riverhead.monitor_types.registry import MONITOR_TYPES, all_options, monitor_from
+from riverhead.monitor_types.segments import Segments
 from riverhead.monitors.core import approval
 from riverhead.monitors.core.elementary_tests import Options, block_of, options_of_test, type_of_test
 from riverhead.privacy.core.marks import PERSONAL_KEY
 
-_DEFAULT_SOURCE_MONITORS = ("volume", "freshness", "schema")
+_AUTOMATIC = "automatic"  # in a list of monitors, it stands for these types
+_AUTOMATIC_TYPES = ("volume", "freshness", "schema", "segments", "columns")
+# A table's other options, such as limits, are meant for its row count or for the monitors that it declares.
+_OPTIONS_OF_CONTENTS = (
+    *("enabled", "severity", "time_column", "bucket", "timezone", "column_timezone", "where", "delay", "history"),
+    *("window", "sensitivity", "holidays", "exclude_dates", "exclude_points", "exclude_columns"),
+)
 _MAX_NAME_LENGTH = 200
 
 Selected = tuple[Options, str | None]  # an entry of the setting `monitors`, and the column that it selected, if any
@@ -58,21 +67,47 @@ class DeclarationReader:
         if column := block_of(node).get("timestamp_column"):
             table.setdefault("time_column", column)
 
+        lists = [
+            (entry.get("monitors"), {k: v for k, v in entry.items() if k not in ("select", "monitors")}, column)
+            for entry, column in selected
+        ]
+        automatic: Options | None = {} if self.settings.sources and node and node.type == "source" else None
         found: list[Declaration] = []
-        for entry, column in selected:
-            shared = {key: value for key, value in entry.items() if key not in ("select", "monitors")}
-            found += self._from_list(subject, entry.get("monitors"), defaults | shared | table, column)
-        found += self._from_list(subject, listed, defaults | table, None) if listed else ()
+        for entries, shared, column in [*lists, (listed, {}, None)] if listed else lists:
+            named = [entry for entry in as_list(entries) if str(entry).lower() != _AUTOMATIC]
+            if len(named) < len(as_list(entries)):
+                automatic = shared
+            if named or not entries:
+                found += self._from_list(subject, named, defaults | shared | table, column)
         for options, column in columns:
             if options:
                 found += self._from_list(subject, options.pop("monitors", None), defaults | table | options, column)
         inherited = {key: value for key, value in (defaults | table).items() if key != "enabled"}
         tests = [(key, test) for key, test in subject.tests if test.generic_name != SLA_TEST]  # that is a schedule
         found += [each for key, test in tests for each in self._from_test(subject, key, test, inherited)]
-        if self.settings.sources and node and node.type == "source":
-            rest = [kind for kind in _DEFAULT_SOURCE_MONITORS if all(declaration.type != kind for declaration in found)]
-            found += self._from_list(subject, rest, defaults | table | _time_options(found), None) if rest else ()
+        if automatic is not None:
+            found += list(self._automatic(subject, found, defaults | automatic | table | _time_options(found)))
         return [d for d in {d.id: d for d in found}.values() if d.monitor is None or d.monitor.enabled]
+
+    def _automatic(self, subject: Subject, declared: Sequence[Declaration], shared: Options) -> Iterator[Declaration]:
+        """Yield the automatic monitors for all that the declared ones leave open."""
+        if "time_column" in shared:
+            shared["time_column"] = shared["time_column"] or ""  # an explicit null asks for the whole table
+        for kind in _AUTOMATIC_TYPES:
+            alike = [each.monitor for each in declared if each.type in (kind, "dimension" * (kind == "segments"))]
+            taken = [getattr(each, "columns", None) or getattr(each, "dimensions", ()) for each in alike]
+            options = shared | {"type": kind, _AUTOMATIC: True}
+            if not all(taken) or _named(subject, kind, kind).id in (each.id for each in declared):
+                continue
+            if MONITOR_TYPES[kind].reads_contents:
+                options = {key: options[key] for key in ("type", _AUTOMATIC, *_OPTIONS_OF_CONTENTS) if key in options}
+            for each in self._from_list(subject, [kind], options, None):
+                if taken and isinstance(monitor := each.monitor, Columns | Segments):
+                    names = (re.escape(name.strip('"`')) + "$" for group in taken for name in group or ())
+                    excluded = "|".join(filter(None, [monitor.exclude_columns, *names]))
+                    yield replace(each, monitor=replace(monitor, exclude_columns=excluded))
+                else:
+                    yield each
 
     def _from_list(
         self, subject: Subject, entries: object, shared: Options, column: str | None
@@ -147,7 +182,8 @@ def _time_options(declarations: Sequence[Declaration]) -> Options:
     if timed is None:
         return {}
     names = ("time_column", "timezone", "column_timezone", "where")
-    return {name: getattr(timed, name) for name in names} | {"delay": f"{timed.delay.total_seconds() / 60:f} minutes"}
+    delay = {} if timed.delay is None else {"delay": f"{timed.delay.total_seconds() / 60:f} minutes"}
+    return {name: getattr(timed, name) for name in names} | delay
 
 
 def _named(subject: Subject, name: str, kind: str) -> Declaration:

@@ -169,6 +169,4 @@ def _specialize(test: Definition, options: Options, argument: Callable[[str], An
             ]
         case "schema_changes":
             return [options | {"fail_on_added": True}]
-        case "data_freshness_sla":
-            return [options | {"column_timezone": "UTC"}]  # its `timezone` applies only to the deadline
     return [options]

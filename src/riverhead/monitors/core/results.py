@@ -6,21 +6,63 @@ from datetime import datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from msgspec.structs import replace
+
 from riverhead.domain.elementary_ids import elementary_metric_id, metric_name
 from riverhead.domain.formats import duration, plural
-from riverhead.domain.metrics import JudgedSeries, ScanKey, State, StoredPoint
+from riverhead.domain.metrics import NOT_FINITE, JudgedSeries, ScanKey, State, StoredPoint
 from riverhead.domain.monitors import MANY_PARTS, NOT_JUDGED, Recovery, ResultPart
 from riverhead.domain.runs import Anomaly, AnomalyKind, Outcome
 from riverhead.domain.series import series_label
 from riverhead.monitor_types.base import ActiveMonitor, JudgedPoint, MonitorResult
+from riverhead.monitors.core.ledger import describe
 
 _MAX_NAMED = 3
 _MAX_SAMPLES = 20
 _BRIEF = {Outcome.PASS: "No anomalies.", Outcome.LEARNING: "Still learning."}
+_PLAINEST_METRICS = (NOT_FINITE, "null_percent", "missing_percent", "null_count", "average", "average_length", "sum")
+_EMPTY_WAIT = timedelta(days=7)
 _NOT_JUDGED = (State.LEARNING, State.EXCLUDED)
 
 
 def evaluate(active: ActiveMonitor, judged: Sequence[JudgedSeries]) -> MonitorResult:
+    result = _with_ledger(_of_points(active, judged))
+    progress, resolved = result.monitor.progress, active.resolved
+    has_rows = resolved.began or not resolved.scan_key.time_column
+    has_points = any(progress.counted_after and each.points[-1].end > progress.counted_after for each in judged)
+    if (has_points and (has_rows or result.outcome is not Outcome.LEARNING)) or result.outcome.is_bad:
+        return replace(result, monitor=result.monitor.with_progress(empty_since=None))
+    wait = max(_EMPTY_WAIT * (2 if has_rows else 1), timedelta(seconds=2 * resolved.scan_key.bucket.seconds))
+    if not progress.empty_since or resolved.end - progress.empty_since < wait:
+        return result
+    time_column, history = resolved.scan_key.time_column, duration(active.options.scanned_history.total_seconds())
+    why = "no new row has a value to measure" if has_rows else f"no row has a {time_column} in the last {history}"
+    message = f"there has been nothing to check since {progress.empty_since:%Y-%m-%d}, because {why}"
+    return MonitorResult(active, Outcome.ERROR, message)
+
+
+def _with_ledger(result: MonitorResult) -> MonitorResult:
+    """Fail a result if rows came or went outside its window."""
+    active, progress = result.monitor, result.monitor.progress
+    if not (ledger := progress.ledger):
+        return result
+    if not ledger.since:
+        return replace(result, recovery=ledger.ending or result.recovery) if not result.outcome.is_bad else result
+    text = describe(ledger, active.resolved.scan_key.time_column or "")
+    kind = AnomalyKind.FEWER_ROWS if ledger.unexplained < 0 else AnomalyKind.MORE_ROWS
+    return MonitorResult(
+        active.with_progress(bad_since=progress.bad_since or progress.counted_after),
+        Outcome.FAIL,
+        f"{text}\n{result.message}" if result.outcome.is_bad else text,
+        tuple(sorted({Anomaly(kind), *result.anomalies})),
+        (*result.parts, ResultPart("total_rows", 1, text, Outcome.FAIL)),
+        result.began_at,
+        failures=result.failures + 1,
+        bad_until=result.bad_until,
+    )
+
+
+def _of_points(active: ActiveMonitor, judged: Sequence[JudgedSeries]) -> MonitorResult:
     progress = active.progress
     everything = [
         JudgedPoint(each.series, *pair) for each in judged for pair in zip(each.points, each.verdicts, strict=True)
@@ -50,7 +92,16 @@ def evaluate(active: ActiveMonitor, judged: Sequence[JudgedSeries]) -> MonitorRe
     first_bad = {point.series.id: point.point for point in reversed(bad)}
     began_at = min(_began_at(each, first_bad[each.series.id]) for each in judged if each.series.id in first_bad)
     moved = active.with_progress(bad_since=min(progress.bad_since or began_at, began_at))
-    return MonitorResult(moved, outcome, message, _anomalies(active, bad), parts, began_at, failures=len(bad))
+    if progress.ledger:
+        wrong = (
+            each
+            for each in everything
+            if each.verdict.state.is_bad and each.point.end > (progress.bad_since or began_at)
+        )
+        owed = sum((each.verdict.expected or each.point.value) - each.point.value for each in wrong)
+        moved = moved.with_progress(ledger=replace(progress.ledger, owed=round(owed)))
+    until = max(each.point.end for each in bad)
+    return MonitorResult(moved, outcome, message, _anomalies(active, bad), parts, began_at, None, len(bad), until)
 
 
 def decisive(active: ActiveMonitor, judged: JudgedSeries) -> JudgedSeries:
@@ -99,10 +150,11 @@ def _outcome(active: ActiveMonitor, counted: Sequence[JudgedPoint], bad: Sequenc
     return active.series_options.outcome(bad)
 
 
-def _describe_point(active: ActiveMonitor, judged: JudgedPoint) -> str:
+def describe_point(active: ActiveMonitor, judged: JudgedPoint) -> str:
     """Describe one point. `privacy/purge.py` matches this form in stored messages."""
     series, point, verdict = judged
-    return f"{series_label(series)} {describe_time(point, active.resolved.scan_key)}: {verdict.sentence}"
+    when = describe_time(point, active.resolved.scan_key)
+    return active.series_options.describe(judged, when) or f"{series_label(series)} {when}: {verdict.sentence}"
 
 
 def _latest(points: Sequence[JudgedPoint]) -> list[JudgedPoint]:
@@ -116,8 +168,8 @@ def _failure(active: ActiveMonitor, bad: Sequence[JudgedPoint]) -> str:
     """
     named: dict[tuple[str | None, str | None], JudgedPoint] = {}
     for point in sorted(_latest(bad), key=_rank):
-        named.setdefault((point.series.column_name, point.series.segment), point)
-    lines = [_describe_point(active, point) for point in list(named.values())[:_MAX_NAMED]]
+        named.setdefault((point.series.column_name or point.series.dimension, point.series.segment), point)
+    lines = [describe_point(active, point) for point in list(named.values())[:_MAX_NAMED]]
     if rest := len(bad) - len(lines):
         lines.append(f"{plural(rest, 'more point')} {'is' if rest == 1 else 'are'} anomalous.")
     return "\n".join(lines)
@@ -125,7 +177,7 @@ def _failure(active: ActiveMonitor, bad: Sequence[JudgedPoint]) -> str:
 
 def _rank(point: JudgedPoint) -> tuple[int, float]:
     """Sort the metrics that are easiest to understand first, and then the most anomalous."""
-    order = ("null_percent", "missing_percent", "null_count", "average", "average_length", "sum", point.series.metric)
+    order = (*_PLAINEST_METRICS, point.series.metric)
     return order.index(point.series.metric), -abs(point.verdict.score or 0)
 
 
@@ -134,7 +186,7 @@ def _summary(active: ActiveMonitor, counted: Sequence[JudgedPoint]) -> str:
     learning = [point for point in latest if point.verdict.state in _NOT_JUDGED]
     if len(latest) == 1:
         note = " The incident was resolved manually." if latest[0].verdict.state.is_bad else ""
-        return _describe_point(active, latest[0]) + note
+        return describe_point(active, latest[0]) + note
     if len(learning) == len(latest):
         return max(learning, key=lambda point: point.verdict.trained_on).verdict.sentence
     rest = f"; still learning what is normal for {len(learning)} more" if learning else ""
@@ -157,9 +209,14 @@ def _recovery(bad_since: datetime, everything: Sequence[JudgedPoint]) -> Recover
     since = [point for point in everything if point.point.end > bad_since]
     if any(point.point.mark or point.verdict.state is State.EXCLUDED for point in since):
         return Recovery.ACCEPTED
-    # A whole table is measured anew at each run, so its earlier bad points say nothing about it now.
-    if any(point.verdict.state.is_bad and point.point.start for point in since):
+    bad, latest = [point for point in since if point.verdict.state.is_bad], {p.series.id: p.point.value for p in since}
+    if any(point.point.start for point in bad):
         return Recovery.MOVED_ON
+    # A whole table is measured anew at each run. It is repaired if it is back where it was, and has not just settled.
+    for _, first, verdict in {point.series.id: point for point in reversed(bad)}.values():
+        now = latest[first.series_id]
+        if verdict.expected is not None and abs(now - first.value) < abs(now - verdict.expected):
+            return Recovery.MOVED_ON
     return Recovery.REPAIRED
 
 

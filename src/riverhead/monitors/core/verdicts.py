@@ -31,6 +31,7 @@ from riverhead.domain.monitors import NOT_JUDGED, SqlContext
 from riverhead.domain.series import shape_of
 from riverhead.monitor_types.base import ActiveMonitor
 from riverhead.monitor_types.options import CheckOptions
+from riverhead.monitors.core.newcomers import newcomer_verdict
 
 _MAX_RUNS = 1_440
 _EPOCH = date(1970, 1, 1)
@@ -51,6 +52,8 @@ class SeriesCase(NamedTuple):
     watched: int
     lengths: Sequence[float] | None = None  # for runs: the time since the previous one, over the usual time
     sql_context: SqlContext | None = None
+    began: datetime | None = None  # the end of the table's first bucket or run with rows
+    usual_rows: int = 0
 
 
 def cases_of(
@@ -68,7 +71,9 @@ def cases_of(
         if (first := bisect_right(due, after, key=_end)) < len(due):
             shape = shape_of(series.metric, in_buckets=resolved.scan_key.time_column is not None)
             case = SeriesCase(active.options, resolved.scan_key, shape, series, due, first, resolved.watched)
-            cases.append(case._replace(sql_context=resolved.sql_context))
+            cases.append(
+                case._replace(sql_context=resolved.sql_context, began=resolved.began, usual_rows=resolved.usual_rows)
+            )
     return [case._replace(watched=max(resolved.watched, total, len(cases))) for case in cases]
 
 
@@ -167,11 +172,14 @@ def _judged(case: SeriesCase, marks: dict[int, Mark], detected: list[Verdict] | 
         if marks.get(index) is Mark.EXCLUDED:
             verdicts.append(sentences.EXCLUDED)
             continue
-        if not (verdict := monitor.custom_verdict(case.points, index)):
+        if not (
+            verdict := newcomer_verdict(case.series, case.points, index, case.began, case.usual_rows)
+            or monitor.custom_verdict(case.points, index)
+        ):
             learned = None if detected is None else _NO_ROWS_YET if index < empty else detected[index - case.first]
             if learned and monitor.min_change:
                 learned = _beyond_min_change(monitor, point.value, shape, learned)
-            verdict = _within_limits(monitor, point.value, shape, learned)
+            verdict = monitor.amend(case.series, point, _within_limits(monitor, point.value, shape, learned))
         is_bad = verdict.state.is_bad
         if is_bad and marks.get(index) in _ACCEPTED_MARKS:
             verdict = replace(verdict, state=State.NORMAL, sentence=sentences.false_alarm(point.value, shape))

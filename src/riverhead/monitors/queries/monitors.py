@@ -36,8 +36,8 @@ def has_monitors(db: Connection, scope_id: int | None = None) -> bool:
     return db.scalar((query.filter_by(scope_id=scope_id) if scope_id else query).limit(1)) is not None
 
 
-def stored_monitors(db: Connection, scope_id: int) -> list[StoredMonitor]:
-    """Return all monitors of a scope, including the removed ones."""
+def stored_monitors(db: Connection, scope_id: int, resource_id: int | None = None) -> list[StoredMonitor]:
+    """Return all monitors of a scope or of one resource in it, including the removed ones."""
     is_removed, is_failing = monitors.c.removed_at.is_not(None), findings.c.id.is_not(None)
     # The columns are in the order of the fields of `StoredMonitor`.
     query = select(
@@ -54,6 +54,7 @@ def stored_monitors(db: Connection, scope_id: int) -> list[StoredMonitor]:
         .outerjoin(findings, ACTIVE_FINDING_JOIN)
         .outerjoin(results, checks.c.latest_result_id == results.c.id)
     )
+    query = query.where(resources.c.id == resource_id) if resource_id else query
     rows = fetch(db, query.where(monitors.c.scope_id == scope_id).order_by(monitors.c.id))
     return [replace(StoredMonitor(*row), monitor=_options(row.declared)) for row in rows]
 

@@ -1,8 +1,9 @@
 """Build the query that takes all measures of each bucket, or of each segment in it, in one pass."""
 
 import math
+import re
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import partial
@@ -11,14 +12,16 @@ from typing import Any
 from sqlglot import exp
 
 from riverhead.domain.errors import WarehouseError
-from riverhead.domain.metrics import EVENT_FRESHNESS, ROW_COUNT, Measure, Point
+from riverhead.domain.metrics import EVENT_FRESHNESS, NOT_FINITE, ROW_COUNT, Measure, Point
 from riverhead.monitors.scans.column_metrics import ColumnAggregates
 from riverhead.monitors.scans.gaps import iso_time
 from riverhead.monitors.scans.source import ScanSource, parenthesize
-from riverhead.monitors.scans.times import bucket_number
 from riverhead.warehouses.dialect import Sql, call, number, text
 
 _MAX_EVENT_AGE = timedelta(days=366)  # an older event may be off by a daylight saving shift
+_MAX_SKEW = timedelta(hours=15)  # by which a time without a zone can seem to lie ahead
+_TOTAL = re.compile(r"[\s(]*(?:sum|count|count_?if)\s*\(", re.IGNORECASE)
+_CONDITION = re.compile(r"\b(?:case|filter|if|iff|nullif)\b", re.IGNORECASE)
 Results = Mapping[str, float | None]
 
 
@@ -48,7 +51,7 @@ class AggregateQuery:
             alias = f"rh_event_{self.width}"
             self._events[alias] = self._event_value(name)
             self._aggregates[name, EVENT_FRESHNESS] = call("MAX", exp.column(alias))
-        elif measure.aggregate:
+        elif measure.aggregate:  # its value and whether that is finite are two measures of one aggregate
             self._aggregates[name, measure.aggregate] = self._source.dialect.as_double(parenthesize(measure.aggregate))
             self._reads_any_column = True
         elif measure.metric != ROW_COUNT:
@@ -63,7 +66,7 @@ class AggregateQuery:
     def tree(self) -> Sql:
         source, keys = self._source, {}
         if source.time:
-            keys["rh_bucket"] = bucket_number(self._seconds(), source.buckets)
+            keys["rh_bucket"] = source.bucket()
         if source.scan.scan_key.dimensions:
             keys["rh_segment"] = source.segment()
         values = [exp.alias_(value, name) for name, value in (keys | self._events).items()]
@@ -87,10 +90,17 @@ class AggregateQuery:
             position = int(row.pop(0)) if source.time else 0
             segment = row.pop(0) if is_segmented else None
             if 0 <= position < len(spans):
-                values = [math.nan if value is None else float(value) for value in row[1 : self.width + 1]]
+                values = list(map(_as_float, row[1 : self.width + 1]))
                 segments[segment][position] = int(row[0]), array("d", values)
         in_order = sorted(segments, key=lambda segment: (min(segments[segment]), segment))
         return {segment: partial(self._points, spans, segment, segments[segment]) for segment in in_order}
+
+    def counts(self, rows: Sequence[tuple[Any, ...]]) -> Counter[int]:
+        """Return the rows of each bucket, by its position."""
+        has_time, counts = bool(self._source.time), Counter[int]()
+        for row in rows:
+            counts[int(row[0]) if has_time else 0] += int(row[has_time + bool(self._source.scan.scan_key.dimensions)])
+        return counts
 
     def is_capped(self, rows: Sequence[tuple[Any, ...]]) -> bool:
         return bool(self._source.scan.scan_key.dimensions and rows and rows[0][-1] > len(rows))
@@ -101,7 +111,8 @@ class AggregateQuery:
         for position, (count, values) in sorted(groups.items()):
             results: dict[str, dict[str, float | None]] = defaultdict(dict)
             for (column, name), value in zip(self._aggregates, values, strict=True):
-                results[column][name] = value if math.isfinite(value) else None
+                if not math.isnan(value):
+                    results[column][name] = value if math.isfinite(value) else None
             start, end = spans[position]
             for measure in self._measures:
                 if found := self._measured(measure, results[measure.column or ""], count, start, end):
@@ -113,24 +124,31 @@ class AggregateQuery:
         if measure.metric == ROW_COUNT:
             return float(count), count, None
         if measure.aggregate:
-            return results[measure.aggregate] or 0.0, count, None
+            value = results.get(measure.aggregate)
+            is_null, picks_rows = measure.aggregate not in results, _CONDITION.search(measure.aggregate)
+            if is_null and (picks_rows or not count):  # no row was there to take it of
+                return (0.0, count, None) if is_total(measure.aggregate) and measure.metric != NOT_FINITE else None
+            if measure.metric == NOT_FINITE:
+                return (100.0, count, None) if value is None else None
+            return None if value is None else (value, count, None)
         if measure.metric != EVENT_FRESHNESS:
             found = self._columns[measure.column or ""].measured(measure.metric, results, count)
             return (*found, None) if found else None
-        seconds = results[EVENT_FRESHNESS]
+        seconds = results.get(EVENT_FRESHNESS)
         if start:
             return (end - start).total_seconds() if seconds is None else round(seconds, 3), count, None
-        return None if seconds is None else (round(end.timestamp() - seconds, 3), count, iso_time(seconds))
-
-    def _seconds(self) -> Sql:
-        assert self._source.time
-        return self._source.time.seconds(self._source.buckets[0][0], self._source.buckets[-1][1])
+        return None if seconds is None else (max(0, round(end.timestamp() - seconds, 3)), count, iso_time(seconds))
 
     def _event_value(self, written: str) -> Sql:
         """Return SQL for how long an event took to arrive, or for when it happened if there is no time column."""
         scan = self._source.scan
         happened = self._source.time_value(written).seconds(scan.start - _MAX_EVENT_AGE, scan.end)
-        return exp.Sub(this=self._seconds(), expression=exp.Paren(this=happened)) if self._source.time else happened
+        if self._source.time:
+            return exp.Sub(this=self._source.seconds(), expression=exp.Paren(this=happened))
+        # A row that is dated in the future says nothing about when the last one came.
+        return exp.Case().when(
+            exp.LT(this=happened, expression=number(int((scan.end + _MAX_SKEW).timestamp()))), happened
+        )
 
     def _capped(self, groups: Sql) -> Sql:
         """Limit the query to the largest segments. Its last column counts the groups before the limit."""
@@ -144,6 +162,16 @@ class AggregateQuery:
         if scan.kept_segments:
             wanted = exp.or_(wanted, segment.isin(*map(text, scan.kept_segments)))
         return _over(ranked, "rh_ranked").where(wanted, copy=False)
+
+
+def is_total(sql: str) -> bool:
+    """Return whether a user's aggregate is a sum or a count, which is 0 over no rows."""
+    return bool(_TOTAL.match(sql))
+
+
+def _as_float(value: Any) -> float:
+    """Return NaN for a null, and infinity for all that is not finite."""
+    return math.nan if value is None else float(value) if math.isfinite(value) else math.inf
 
 
 def _over(query: Sql, name: str, *added: Sql) -> Sql:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from riverhead.domain.metrics import NOT_FINITE
 from riverhead.domain.tables import TableColumn
 from riverhead.warehouses.dialect import Dialect, Sql, call, number, text
 
@@ -54,6 +55,11 @@ _FORMULAS = {
     "not_zero_percent": Formula("nonzero", finish=_percent),
     "count_true": Formula("true"),
     "count_false": Formula("false"),
+    # Roots keep one huge value from moving it far, and a change of unit in some of the rows still does.
+    "typical_size": Formula("root", "finite", lambda root, rows: root * root),
+    "nonpositive_percent": Formula("nonpositive", finish=_percent),
+    "duplicate_count": Formula("distinct", "present", _others),
+    NOT_FINITE: Formula("finite", "present", _percent_of_others),
 }
 
 
@@ -65,6 +71,8 @@ class ColumnAggregates:
         self._is_unbounded = name in dialect.unbounded_types or dialect.types.type_class(name) is not column.type_class
 
     def needed_for(self, metric: str) -> list[str]:
+        if metric == NOT_FINITE and not self._is_unbounded:
+            return []
         formula = _FORMULAS[metric]
         extremes = ("min", "max") if self._is_unbounded and formula.aggregate in _MOMENTS else ()
         return [name for name in (formula.aggregate, self._counted(formula), *extremes) if name]
@@ -89,6 +97,12 @@ class ColumnAggregates:
                 return call("SUM" if aggregate == "sum" else "AVG", dialect.as_double(self._below(_MAX_SUMMED)))
             case "variance":
                 return dialect.variance(dialect.as_double(self._below(_MAX_SUMMED)))
+            case "root":
+                return call("AVG", call("SQRT", call("ABS", dialect.as_double(self._below(_MAX_DOUBLE)))))
+            case "nonpositive":
+                return _count_where(value <= 0)
+            case "distinct":
+                return call("COUNT", exp.Distinct(expressions=[value]))
             case "nonzero":
                 return _count_where(value.neq(0))
             case _:
@@ -98,13 +112,13 @@ class ColumnAggregates:
         """Return a metric's value and the number of rows behind it, or None if it has no value."""
         formula = _FORMULAS[metric]
         if counted := self._counted(formula):
-            rows = int(results[counted] or 0)
-        if not rows or (result := results[formula.aggregate]) is None:
+            rows = int(results.get(counted) or 0)
+        if not rows or (result := results.get(formula.aggregate)) is None:
             return None
         summed = self._is_unbounded and formula.aggregate in _MOMENTS
         if summed and max(abs(results[extreme] or 0) for extreme in ("min", "max")) >= _MAX_SUMMED:
             return None
-        return float(formula.finish(result, rows)), rows
+        return None if metric == NOT_FINITE and result == rows else (float(formula.finish(result, rows)), rows)
 
     def _counted(self, formula: Formula) -> str | None:
         return "present" if formula.counted_by == "finite" and not self._is_unbounded else formula.counted_by

@@ -34,6 +34,9 @@ class GapQuery:
         named = (value.as_(f"rh_{position}") for position, value in enumerate(found))
         return exp.select(bucket, *named).from_(gaps.subquery("rh_gaps")).group_by(bucket)
 
+    def counts(self, rows: Sequence[tuple[Any, ...]]) -> dict[int, int]:
+        return {int(row[0]): int(row[1]) for row in rows}
+
     def points(self, rows: Sequence[tuple[Any, ...]]) -> Iterator[Point]:
         found = {int(bucket): [float(value or 0) for value in values] for bucket, *values in rows}
         earlier = [last for position, (_, _, last, _) in found.items() if position < 0]

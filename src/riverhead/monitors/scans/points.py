@@ -1,25 +1,29 @@
 """Run a planned scan, and return the points to store."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace as with_fields
 from datetime import datetime, timedelta
+from functools import cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from riverhead.domain.metrics import ROW_COUNT, Measure, Point, Series
+from riverhead.domain.metrics import ROW_COUNT, SEGMENT_ROWS, Measure, Point, Series
 from riverhead.domain.series import empty_segments, series_of
 from riverhead.domain.tables import TableFacts
 from riverhead.monitor_types.base import ActiveMonitor, InstantMonitor, MonitorResult
 from riverhead.monitor_types.buckets import windows
+from riverhead.monitors.scans.due import after_counts
 from riverhead.monitors.scans.planner import PlannedScan
 from riverhead.monitors.scans.runner import ScanPoints, run_scan
 from riverhead.monitors.scans.source import Scan
+from riverhead.monitors.scans.totals import with_ledger
 from riverhead.privacy.core.labels import SegmentLabels, is_hidden
 from riverhead.warehouses.base import Warehouse
 
 _POINTS_AT_ONCE = 20_000
+_MAX_SHARES = 200  # of one column, since a fault may bring new values each day
 
 
 class ScanResult(NamedTuple):
@@ -37,25 +41,28 @@ class ScanResult(NamedTuple):
 
 
 def measure(planned: PlannedScan, warehouse: Warehouse, now: datetime, labels: SegmentLabels | None) -> ScanResult:
-    """Run one scan. `labels` hides personal values, and is given only for a scan with dimensions."""
+    """Run one scan. `labels` hides personal values, and is given only for a scan with segments."""
     scan = planned.scan
-    facts = warehouse.facts(scan.table) if _is_plain_count(scan) else TableFacts()
+    facts = planned.facts or (warehouse.facts(scan.table) if _is_plain_count(scan) else TableFacts())
     if facts.rows is None:
         readings = run_scan(scan, warehouse)
     else:
         count = Point(Measure(ROW_COUNT), None, now, facts.rows, facts.rows)
-        readings = ScanPoints({None: [lambda: [count]]})
+        readings = ScanPoints({None: [lambda: [count]]}, {now: facts.rows})
     points = readings.of_segment(None)
     results, monitors, derived = [], [], dict[Measure, Point]()
     for active in planned.monitors:
         if isinstance(active.options, InstantMonitor):
             results.append(active.options.evaluate(active, points, now))
         else:
+            active = with_ledger(after_counts(active, planned, readings.rows, now), scan, warehouse, now)
             progress, group = active.series_options.derive_points(active.progress, points, facts, now)
             derived = {point.measure: point for point in group} | derived
             monitors.append(replace(active, progress=progress))
-    points += derived.values()
     resolved_monitors = [monitor.resolved for monitor in monitors]
+    helpers = {each for resolved in resolved_monitors for each in resolved.helpers}
+    points = [*(point for point in points if point.measure not in helpers), *derived.values()]
+    points = _with_empty_shares(points, planned.known.shares, labels)
     after = scan.start if scan.scan_key.time_column else now - timedelta(microseconds=1)
     until = max((resolved.end for resolved in resolved_monitors), default=after)
     buckets: Sequence[tuple[datetime | None, datetime]] = [(None, now)]
@@ -65,7 +72,7 @@ def measure(planned: PlannedScan, warehouse: Warehouse, now: datetime, labels: S
     first_seen, rename, seen_kind = planned.known.first_seen, None, None
     values = [value for value in readings.segments if value is not None]
     label_of = dict(zip(values, values, strict=True))
-    if labels:
+    if labels and scan.scan_key.dimensions:
         seen_kind = labels.kind_of(set(values))
         labels = with_fields(labels, is_personal=True) if seen_kind else labels
         label_of, rename = {value: labels.of_value(value) for value in values}, labels.renamer(set(values))
@@ -103,14 +110,38 @@ def _chunks(
     for points in segments:
         grouped = defaultdict(list)
         for point in points:
-            grouped[point.measure].append(point)
-        for measure, group in grouped.items():
-            chunk[series_of(scan.table, scan.scan_key, measure, group[0].segment, names)] = group
+            grouped[point.measure, point.segment].append(point)
+        for (measure, segment), group in grouped.items():
+            chunk[series_of(scan.table, scan.scan_key, measure, segment, names)] = group
             if (size := size + len(group)) >= _POINTS_AT_ONCE:
                 yield chunk
                 chunk, size = {}, 0
     if chunk:
         yield chunk
+
+
+def _with_empty_shares(
+    points: list[Point], known: Collection[tuple[str, str]], labels: SegmentLabels | None
+) -> list[Point]:
+    """Give each segment of a share a point in every bucket that has rows. `known` has the stored columns and labels."""
+    others = [point for point in points if point.measure.metric != SEGMENT_ROWS]
+    if not labels or len(others) == len(points):
+        return points
+    shares: dict[Measure, dict[str, dict[datetime, float]]] = defaultdict(lambda: defaultdict(dict))
+    buckets: dict[datetime, Point] = {}
+    label_of = cache(labels.of_value)
+    for point in points:
+        if point.measure.metric == SEGMENT_ROWS:
+            shares[point.measure][label_of(point.segment or "")][point.end] = point.value
+            buckets[point.end] = point
+    for measure, found in shares.items():
+        stored = [label for column, label in known if column == measure.column]
+        for label in list(dict.fromkeys([*stored, *found]))[:_MAX_SHARES]:
+            rows = found.get(label, {})
+            others += [
+                Point(measure, p.start, end, rows.get(end, 0.0), p.rows, label) for end, p in sorted(buckets.items())
+            ]
+    return others
 
 
 def _with_note(monitor: ActiveMonitor, note: str) -> ActiveMonitor:

@@ -7,7 +7,16 @@ from msgspec.structs import replace
 from sqlglot import exp
 
 from riverhead.domain.errors import WarehouseError
-from riverhead.domain.metrics import COLUMN_METRICS, EVENT_FRESHNESS, FRESHNESS, ROW_COUNT, Bucket, Measure, ScanKey
+from riverhead.domain.metrics import (
+    COLUMN_METRICS,
+    EVENT_FRESHNESS,
+    FRESHNESS,
+    ROW_COUNT,
+    SEGMENT_ROWS,
+    Bucket,
+    Measure,
+    ScanKey,
+)
 from riverhead.domain.tables import Table, TableColumn, TypeClass
 from riverhead.monitors.scans.runner import TABLE_MARK, run_scan, statements
 from riverhead.monitors.scans.source import Scan
@@ -80,6 +89,7 @@ def _shapes(dialect: Dialect) -> Iterator[tuple[str, ScanKey, tuple[Measure, ...
     yield "event freshness", daily, (Measure(EVENT_FRESHNESS, "rh_instant"),)
     yield "event freshness of a whole table", ScanKey(), (Measure(EVENT_FRESHNESS, "rh_timestamp"),)
     yield "dimensions", replace(daily, dimensions=("rh_date", "rh_boolean", "LOWER('A')")), (count,)
+    yield "shares of segments", daily, tuple(Measure(SEGMENT_ROWS, name) for name in ("rh_integer", "rh_boolean"))
     for kind, column in _MEASURED.items():
         fitting = (name for name, metric in COLUMN_METRICS.items() if metric.applies_to in (None, column.type_class))
         yield f"metrics of {kind}", daily, tuple(Measure(name, column.name) for name in fitting)

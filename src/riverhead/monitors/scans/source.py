@@ -8,13 +8,13 @@ from functools import cached_property, reduce
 from msgspec import Struct
 from sqlglot import exp
 
-from riverhead.domain.errors import WarehouseError
-from riverhead.domain.metrics import Measure, ScanKey
+from riverhead.domain.errors import RiverheadError, WarehouseError
+from riverhead.domain.metrics import DAY_SECONDS, Measure, ScanKey
 from riverhead.domain.resources import is_name
 from riverhead.domain.tables import Table, TableColumn, TypeClass
 from riverhead.monitor_types.buckets import windows
 from riverhead.monitor_types.table import find_column
-from riverhead.monitors.scans.times import TimeValue
+from riverhead.monitors.scans.times import TimeValue, bucket_number
 from riverhead.warehouses.base import Warehouse
 from riverhead.warehouses.dialect import Sql, text, verbatim
 
@@ -33,6 +33,7 @@ class Scan(Struct, frozen=True):
     max_segments: int = 100
     kept_segments: tuple[str, ...] = ()  # returned even if they are not among the largest
     newest_before: datetime | None = None  # the newest time before `start`, if it is known
+    sample_percent: float | None = None
 
 
 class ScanSource:
@@ -52,21 +53,39 @@ class ScanSource:
             column = column or self._typed(value)
             if (kind := column.type_class) not in _TIMES:
                 raise WarehouseError(f"`{written}` has type {column.data_type}, not date or timestamp; {_CAST_HINT}")
+        if kind is TypeClass.DATE and written == scan_key.time_column and scan_key.bucket.seconds % DAY_SECONDS:
+            raise RiverheadError(f"`{written}` is a date with no time of day, so its buckets must be whole days")
         # A date is a day of the calendar that the buckets follow.
         zone = scan_key.timezone if kind is TypeClass.DATE and scan_key.time_column else scan_key.column_timezone
         return TimeValue(value, kind, zone, self.dialect)
 
+    def seconds(self) -> Sql:
+        assert self.time
+        return self.time.seconds(self.buckets[0][0], self.buckets[-1][1])
+
+    def bucket(self) -> Sql:
+        return bucket_number(self.seconds(), self.buckets)
+
+    def label(self, written: str) -> Sql:
+        """Return SQL for a dimension's value as text. A null is NULL, so the text NULL gets quotes."""
+        value = self._as_text(written)
+        quoted = exp.Case().when(value.eq(text("NULL")), text('"NULL"')).else_(value)
+        return exp.Coalesce(this=quoted, expressions=[text("NULL")])
+
     def segment(self) -> Sql:
-        dimensions = self.scan.scan_key.dimensions
-        labels: list[Sql] = [exp.Coalesce(this=self._label(each), expressions=[text("NULL")]) for each in dimensions]
+        labels = map(self.label, self.scan.scan_key.dimensions)
         return reduce(lambda a, b: exp.DPipe(this=exp.DPipe(this=a, expression=text("; ")), expression=b), labels)
 
-    def rows(self, values: Sequence[Sql], since: datetime | None = None) -> Sql:
+    def rows(self, values: Sequence[Sql], since: datetime | None = None, limit: int | None = None) -> Sql:
         """Select these values from the rows that pass the filter and lie in the buckets, or as far back as `since`."""
         conditions = [self.time.between(since or self.buckets[0][0], self.buckets[-1][1])] if self.time else []
-        if self.scan.scan_key.where:
-            conditions.append(parenthesize(self.scan.scan_key.where))
-        return self._select(values, conditions).subquery("rh_rows", copy=False)
+        query = self.filtered(values, conditions)
+        return (query.limit(limit, copy=False) if limit else query).subquery("rh_rows", copy=False)
+
+    def filtered(self, values: Sequence[Sql], conditions: Sequence[Sql] = ()) -> Sql:
+        """Select these values from all rows that pass the filter and these conditions."""
+        where = self.scan.scan_key.where
+        return self._select(values, [*conditions, parenthesize(where)] if where else conditions)
 
     def check_time_format(self) -> None:
         """Raise an error if a text time column is not ISO 8601, since the table would then seem empty."""
@@ -78,10 +97,13 @@ class ScanSource:
                 raise WarehouseError(f"`{written}` holds text that does not start with YYYY-MM-DD; {_CAST_HINT}")
 
     def _select(self, values: Sequence[Sql], conditions: Sequence[Sql]) -> Sql:
-        table = exp.From(this=verbatim(self.dialect.rows_of(self.scan.table, self.scan.columns)))
+        rows = self.dialect.rows_of(self.scan.table, self.scan.columns)
+        if percent := self.scan.sample_percent:
+            rows += " " + self.dialect.sample_clause.format(f"{percent:f}")
+        table = exp.From(this=verbatim(rows))
         return exp.Select(expressions=list(values)).from_(table, copy=False).where(*conditions, copy=False)
 
-    def _label(self, written: str) -> Sql:
+    def _as_text(self, written: str) -> Sql:
         column, value = self._column(written), self._value(written)
         if not column and not self.dialect.casts_booleans_to_text:
             column = self._typed(value)

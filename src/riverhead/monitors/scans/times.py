@@ -59,6 +59,10 @@ class TimeValue:
             first, last = (self._dialect.time_constant(local_time, self.kind) for local_time in (low, high))
         return exp.and_(exp.GTE(this=self.value, expression=first), exp.LT(this=self.value, expression=last))
 
+    def since(self, start: datetime) -> Sql:
+        """Return the lower half of `between`."""
+        return self.between(start, start).this
+
     def _local_times(self, instant: datetime) -> list[datetime]:
         """Return an instant's local time by the old and the new offset, since after a change a row may use either."""
         utc = instant.astimezone(UTC).replace(tzinfo=None)

@@ -1,3 +1,5 @@
+monitoring:
+  sources: true
 alerts:
   tests: true
   channels:

@@ -8,9 +8,6 @@ sources:
       - name: products
         description: The price list, imported from a spreadsheet.
       - name: orders
-        config:
-          meta:
-            riverhead: {time_column: placed_at, monitors: [volume, freshness]}
       - name: order_items
       - name: payments
   - name: logistics
@@ -20,10 +17,3 @@ sources:
     tables:
       - name: stock
       - name: shipments
-        config:
-          meta:
-            riverhead:
-              time_column: shipped_at
-              monitors:
-                - volume
-                - {type: dimension, dimensions: [carrier]}

@@ -1,0 +1,43 @@
+"""Keep account of what automatic monitors may still spend today."""
+
+from riverhead.domain.tables import Usage
+from riverhead.monitors.context import MonitorRun
+from riverhead.monitors.queries.profiles import add_spending, spent_on
+from riverhead.store.database import Connection
+from riverhead.warehouses.base import Warehouse
+
+_GIGABYTE = 1024**3
+_MUCH = 0.005  # of a day's budget
+
+
+class Budget:
+    """A budget is in bytes on an engine that bills by them, and else in seconds. Its days are those of UTC."""
+
+    def __init__(self, run: MonitorRun, warehouse: Warehouse) -> None:
+        self._run, self._cost_of, self._new, settings = run, warehouse.cost_of, Usage(), run.settings.monitoring
+        if warehouse.bills_bytes:
+            self._limit, self.setting = settings.budget_gigabytes * _GIGABYTE, "monitoring.budget_gigabytes"
+            self.limit_text = f"{settings.budget_gigabytes:g} GB"
+        else:
+            self._limit, self.setting = settings.budget_minutes * 60, "monitoring.budget_minutes"
+            self.limit_text = f"{settings.budget_minutes:g} minute{'s' * (settings.budget_minutes != 1)} of queries"
+        with run.store.reading() as db:
+            self._earlier = self._cost_of(spent_on(db, run.scope.id, run.now.date()))
+
+    @property
+    def left(self) -> float:
+        return max(self._limit - self._earlier - self._cost_of(self._new), 0)
+
+    @property
+    def percent_spent(self) -> float:
+        return round(100 - 100 * self.left / self._limit, 1)
+
+    def is_much(self, cost: float) -> bool:
+        return cost > _MUCH * self._limit
+
+    def spend(self, usage: Usage) -> None:
+        self._new.add(usage)
+
+    def save(self, db: Connection) -> None:
+        if self._new.queries:
+            add_spending(db, self._run.scope.id, self._run.now.date(), self._new)
