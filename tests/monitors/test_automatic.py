@@ -38,7 +38,8 @@ def test_the_choices_come_from_the_data_and_a_lost_segment_is_one_finding(shop):
         "freshness": "whether new rows of created_at arrive when they usually do",
         "schema": None,
         "segments": "the shares of status (3 values), which have few values and are not personal",
-        "columns": "the nulls and blanks of 4 columns, the typical size of 1, duplicates of id, which is unique",
+        "columns": "the nulls and blanks of 4 columns, the typical size of 1, zeros and negatives in 1, "
+        "duplicates of id, which is unique",
     }
     shop.load("orders", [0], status=lambda status: status.replace("open", "paid"))
     [(name, message)] = failing(shop, 1).items()
@@ -51,7 +52,7 @@ def test_the_choices_come_from_the_data_and_a_lost_segment_is_one_finding(shop):
     ("damage", "monitor", "words"),
     [
         ("delete from orders where id % 3 = 0 and {}", "volume", "below the expected"),
-        ("delete from orders where {}", "freshness", "No rows have arrived that are dated 2026-03-02"),
+        ("delete from orders where {}", "freshness", "No rows dated 2026-03-02 have arrived"),
         ("insert into orders select * from orders where {}", "volume", "duplicate count of id"),
         ("insert into orders select * from orders where id % 25 = 0 and {}", "columns", "duplicate count of id"),
         ("update orders set amount = null where status = 'open' and {}", "columns", "null percent of amount"),
@@ -230,3 +231,12 @@ def test_a_backtest_lists_the_incidents_that_would_come_and_go(shop):
     shop.settings(monitoring={"sources": True, "defaults": {"bucket": "hour"}})
     assert "Not replayed, since their options need a new scan: raw.orders.columns" in cli("monitors", "backtest").stdout
     assert contents(STORE) == before
+
+
+@on_duckdb
+def test_an_error_is_tried_again_though_the_table_is_unchanged(shop):
+    shop.table("orders").load("orders", HISTORY).monitor()
+    shop.engine.execute("alter table orders rename to away")
+    assert set(shop.outcomes(0, 7).values()) == {"error"}
+    shop.engine.execute("alter table away rename to orders")
+    assert set(shop.outcomes(0, 8).values()) == {"pass"}

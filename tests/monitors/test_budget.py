@@ -1,9 +1,11 @@
 """What automatic monitors may spend."""
 
 import re
+from datetime import date
 
 import pytest
 
+from riverhead.domain.errors import OverLimitError
 from riverhead.domain.tables import TableHints
 from riverhead.warehouses.duckdb import DuckDB
 from tests.support.engines import on
@@ -16,10 +18,6 @@ GIGABYTE = 1024**3
 @pytest.fixture
 def billed(monkeypatch):
     """DuckDB bills as BigQuery does: by the days that a query covers, and nothing for one that is over its cap."""
-    from datetime import date
-
-    from riverhead.domain.errors import OverLimitError
-
     bills, fetch = [], DuckDB._fetch
 
     def billing(self, sql, max_rows):
@@ -53,7 +51,7 @@ def test_tables_with_more_below_them_go_first_and_one_that_was_left_out_next(sho
         "skipped",
         "pass",
     )
-    assert "does not fit what is left of today's budget of 4.5 GB" in results["a.volume"].message
+    assert "does not fit what is left of the day's budget of 4.5 GB" in results["a.volume"].message
     assert shop.report.read.bytes_billed == pytest.approx(sum(billed))
     for hour in (7, 8):
         shop.monitor(0, hour)
@@ -97,3 +95,20 @@ def test_the_contents_of_a_very_large_table_are_sampled_and_its_count_is_not(sho
         "-- raw.prices.columns": True,
         "-- raw.prices.volume, raw.prices.freshness": False,
     }
+
+
+def test_a_table_that_times_out_is_not_tried_again_each_hour(shop, monkeypatch):
+    attempts, fetch = [], DuckDB._fetch
+
+    def slow(self, sql, max_rows):
+        if "profile of" in sql:
+            attempts.append(self.query_limits.timeout_seconds)
+            return fetch(self, "select count(*) from range(10000000000000)", max_rows)
+        return fetch(self, sql, max_rows)
+
+    monkeypatch.setattr(DuckDB, "_fetch", slow)
+    shop.settings(monitoring={"sources": True, "budget_minutes": 0.002})
+    shop.table("orders")
+    for number, hour in ((0, 6), (0, 7), (1, 6), (2, 6), (3, 6)):
+        assert shop.outcomes(number, hour)["orders.volume"] == "skipped"
+    assert attempts == [pytest.approx(0.12)] * 3

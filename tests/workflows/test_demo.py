@@ -19,7 +19,7 @@ def test_the_demo_breaks_the_shop_and_shows_it():
     } == {
         "model.roastery.stg_products": ["test"] * 4,
         "model.roastery.int_delivery_times": ["run"],
-        "source.roastery.logistics.shipments": ["monitor"] * 2,
+        "source.roastery.logistics.shipments": ["monitor"],
         "job.roastery.stock_refresh": ["metric"],
     }
     assert count(Riverhead("riverhead-demo/.riverhead/store.db"), "dbt_models") == 20

@@ -40,4 +40,5 @@ class Profile(Struct, frozen=True, omit_defaults=True):
     seen_version: str | None = None
     restless_looks: int = 0  # how many looks in a row found the table changed when nothing was due
     left_out_at: datetime | None = None
+    retry_at: datetime | None = None
     refusals: int = 0  # how many reads in a row cost more than they might

@@ -137,6 +137,8 @@ def _with_chosen_measures(
         f"the nulls and blanks of {plural(len(steady), 'column')}",
         *[f"the typical size of {sized}"] * bool(sized),
     ]
+    if positive := sum(each.metric == _NONPOSITIVE for each in measures):
+        parts.append(f"zeros and negatives in {positive}")
     parts += [f"duplicates of {each.column}, which is unique" for each in measures if each.metric == _DUPLICATES]
     chosen = ", ".join(parts)
     if left := [each.name for each in columns if each.name in table.rewritten and each.name != choices.time_column]:

@@ -66,10 +66,16 @@ class Freshness(SeriesMonitor, frozen=True, kw_only=True):
         return verdict
 
     def describe(self, point: JudgedPoint, when: str) -> str | None:
-        if point.series.metric != ROW_COUNT or not point.verdict.state.is_bad:
+        if point.series.metric != ROW_COUNT:
             return None
-        usual = f" About {expected:,.0f} were due by now." if (expected := point.verdict.expected or 0) >= 1 else ""
-        return f"No rows have arrived that are dated {when.removeprefix('on ')}.{usual}"
+        dated, rows, expected = when.removeprefix("on "), round(point.point.value), point.verdict.expected or 0
+        if rows:
+            return f"{plural(rows, 'row')} dated {dated} arrived."
+        if not point.verdict.state.is_bad:
+            return None
+        return f"No rows dated {dated} have arrived." + (
+            f" About {expected:,.0f} were due by now." if expected >= 1 else ""
+        )
 
     def anomalies(self, bad: JudgedPoint, resolved: ResolvedMonitor) -> Iterable[Anomaly]:
         return [Anomaly(AnomalyKind.STALE)]

@@ -36,10 +36,11 @@ FRESHNESS_TYPES = [name for name, each in MONITOR_TYPES.items() if each.replaces
 
 def all_options() -> list[str]:
     """Return the names of the options that any type has."""
-    return ["type", *dict.fromkeys(name for each in MONITOR_TYPES.values() for name in each.__struct_fields__)]
+    fields = (name for each in MONITOR_TYPES.values() for name in each.__struct_fields__)
+    return ["type", *dict.fromkeys(name for name in fields if name != "automatic")]
 
 
-def monitor_from(options: Mapping[str, Any], explicit: Iterable[str] = ()) -> Monitor:
+def monitor_from(options: Mapping[str, Any], explicit: Iterable[str] = (), *, automatic: bool = False) -> Monitor:
     """Return the monitor that these options describe, or raise `RiverheadError`. Keys are in lower case.
 
     The options in `explicit` were written for this monitor, so its type must have them. The rest are inherited, and are
@@ -54,6 +55,6 @@ def monitor_from(options: Mapping[str, Any], explicit: Iterable[str] = ()) -> Mo
     if unknown := [key for key in explicit if key not in ("type", *fields)]:
         raise RiverheadError(f"a {name} monitor has no `{unknown[0]}` option")
     fitting = {key: value for key, value in options.items() if key in fields}
-    monitor = read_options(MONITOR_TYPES[name], fitting, owner=f"a {name} monitor")
+    monitor = read_options(MONITOR_TYPES[name], fitting | {"automatic": automatic}, owner=f"a {name} monitor")
     monitor.validate()
     return monitor

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import UTC, datetime, time, timedelta
 
 from msgspec.structs import replace
 
 from riverhead.domain.digests import digest
 from riverhead.domain.errors import OverLimitError, RiverheadError
+from riverhead.domain.metrics import ScanKey
 from riverhead.domain.profiles import Choices, Profile
 from riverhead.domain.runs import Outcome
 from riverhead.domain.tables import TableFacts, TableHints, Usage
@@ -36,7 +37,7 @@ _HISTORY = (timedelta.max, timedelta(days=15), timedelta(days=5))
 _PROVISIONAL_FOR = timedelta(days=3)
 
 
-@dataclass
+@dataclass(eq=False)
 class _Table:
     monitors: list[ActiveMonitor]
     table: MonitoredTable
@@ -54,6 +55,15 @@ class _Table:
     def options(self) -> ScanMonitor:
         """Return the options that all its monitors share."""
         return self.monitors[0].series_options
+
+    def chosen(self, *, blocking: bool) -> list[ActiveMonitor]:
+        """Return those of its blocking monitors, or of its others, that this reading is for."""
+        monitors = [monitor for monitor in self.monitors if monitor.options.blocking == blocking]
+        if blocking or self.reading is Reading.EVERYTHING:
+            return monitors
+        if self.reading is Reading.AGE:
+            return [monitor for monitor in monitors if isinstance(monitor.options, Freshness)]
+        return [monitor for monitor in monitors if not monitor.options.reads_contents]
 
 
 class AutomaticMonitors:
@@ -99,35 +109,24 @@ class AutomaticMonitors:
         for each in tables:
             self._choose_reading(each)
         blocking = [each for each in tables if any(monitor.options.blocking for monitor in each.monitors)]
-        self._read(blocking, None, blocking=True)
+        self._scan(self._profiled(blocking, math.inf), math.inf)
 
-        # A table that was left out goes first, and then those on which most depends.
-        due = [each for each in tables if each.reading is not Reading.NOTHING and self._chosen(each, blocking=False)]
-        if len(due) > 1:
-            with self._run.store.reading() as db:
-                graph, now = load_graph(db, self._run.scope.id), self._run.now
-            due.sort(
-                key=lambda e: (
-                    not e.profile.left_out_at,
-                    e.profile.left_out_at or now,
-                    -len(graph.downstream([e.table.subject.id])),
-                )
-            )
+        due = [each for each in tables if each.reading is not Reading.NOTHING and each.chosen(blocking=False)]
+        for each in [each for each in due if each.profile.retry_at and self._run.now < each.profile.retry_at]:
+            self._leave_out(each, each.chosen(blocking=False))
+        due = self._by_priority([each for each in due if not each.is_left_out])
         while due:
+            # The tables of a wave are read side by side. Each gets an equal part of what is left, as do all later ones.
             size = 1 if due[0].profile.refusals else self._scanner.warehouse.threads
             wave, due = due[:size], due[size:]
-            self._read(wave, len(wave) + bool(due), blocking=False)
+            parts = len(wave) + bool(due)
+            self._scan(self._profiled(wave, self.budget.left / parts), self.budget.left / parts)
 
     def learn(self, scans: Sequence[UnjudgedScan]) -> list[UnjudgedScan]:
         """Note what changed in buckets that were read before, and return the scans that can be judged."""
-        judgeable = []
-        for scan in scans:
-            if not (
-                scan.monitors[0].options.automatic
-                and (each := self._tables.get(scan.monitors[0].declaration.subject.key))
-            ):
-                judgeable.append(scan)
-                continue
+        judgeable = [scan for scan in scans if not scan.monitors[0].options.automatic]
+        for scan in (scan for scan in scans if scan.monitors[0].options.automatic):
+            each = self._tables[scan.monitors[0].declaration.subject.key]
             each.profile, monitors, results = review.before_judging(each.profile, scan.monitors, scan.rewritten)
             self._scanner.results += results
             judgeable += [scan._replace(monitors=monitors)] if monitors else []
@@ -167,72 +166,82 @@ class AutomaticMonitors:
             each.profile, each.monitors, each.hints.version, look, is_costly=is_costly
         )
         is_rebuilt = any(monitor.progress.built_at != each.table.subject.built_at for monitor in each.monitors)
+        if self._run.rescan:
+            each.profile = replace(each.profile, retry_at=None, refusals=0)
         if not (each.state.is_rewritten or is_rebuilt or self._has_changed_columns(each)):
             each.reading = reading
 
-    def _chosen(self, each: _Table, *, blocking: bool) -> list[ActiveMonitor]:
-        monitors = [monitor for monitor in each.monitors if monitor.options.blocking == blocking]
-        if blocking or each.reading is Reading.EVERYTHING:
-            return monitors
-        if each.reading is Reading.AGE:
-            return [monitor for monitor in monitors if isinstance(monitor.options, Freshness)]
-        return [monitor for monitor in monitors if not monitor.options.reads_contents]
+    def _by_priority(self, tables: list[_Table]) -> list[_Table]:
+        """Put first the tables that were left out, and then those on which most depends."""
+        if len(tables) < 2:
+            return tables
+        with self._run.store.reading() as db:
+            graph = load_graph(db, self._run.scope.id)
+        tables = sorted(tables, key=lambda each: -len(graph.downstream([each.table.subject.id])))
+        return sorted(
+            tables, key=lambda each: (not each.profile.left_out_at, each.profile.left_out_at or self._run.now)
+        )
 
-    def _read(self, wave: Sequence[_Table], sharers: int | None, *, blocking: bool) -> None:
-        """Profile and scan some tables side by side. Each may spend its part of what is left, if that is shared."""
-        scanner, usages = self._scanner, {each.key: Usage() for each in wave}
+    def _profiled(self, wave: Sequence[_Table], allowance: float) -> list[_Table]:
+        """Profile the tables that need it, and return those that can be scanned. Blocking monitors have no limit."""
+        scanner, is_blocking, ready = self._scanner, allowance == math.inf, list(wave)
 
-        def allowance() -> float:
-            return math.inf if sharers is None else self.budget.left / sharers
+        def work(item: tuple[_Table, ProfileRequest, Usage]) -> Choices:
+            with scanner.warehouse.metered(item[2], allowance):
+                return profile(item[1], scanner.warehouse)
 
-        def make_profile(pair: tuple[_Table, ProfileRequest]) -> Choices:
-            with scanner.warehouse.metered(usages[pair[0].key], limit):
-                return profile(pair[1], scanner.warehouse)
-
-        limit, ready, refused = allowance(), {each.key: each for each in wave}, list[_Table]()
-        requests = [
-            (e, self._request(e))
-            for e in wave
-            if (blocking or e.reading is Reading.EVERYTHING) and self._needs_profile(e)
-        ]
-        for (each, _), found in scanner.in_parallel(make_profile, requests):
-            scanner.usage[each.key].add(usages[each.key])
-            self.budget.spend(Usage() if blocking else usages[each.key])
+        needing = (each for each in wave if each.reading is Reading.EVERYTHING and self._needs_profile(each))
+        for (each, _, usage), found in scanner.in_parallel(work, [(e, self._request(e), Usage()) for e in needing]):
+            scanner.usage[each.key].add(usage)
+            self.budget.spend(Usage() if is_blocking else usage)
             if not isinstance(found, RiverheadError):
                 each.profile = review.with_choices(each.profile, found)
-            elif isinstance(found, OverLimitError) and not blocking:
-                refused.append(ready.pop(each.key))
+                continue
+            ready.remove(each)
+            if isinstance(found, OverLimitError) and not is_blocking:
+                self._refuse(each, each.chosen(blocking=False), allowance, usage)
             else:
-                scanner.fail(self._chosen(ready.pop(each.key), blocking=blocking), found)
+                scanner.fail(each.chosen(blocking=is_blocking), found)
+        return ready
 
+    def _scan(self, wave: Sequence[_Table], allowance: float) -> None:
+        is_blocking = allowance == math.inf
         with self._run.store.batch():
-            planned = [scan for e in ready.values() for scan in self._plan(e, self._chosen(e, blocking=blocking))]
-        limit = allowance() * len(ready) / max(len(planned), len(ready), 1) if ready else 0
-        too_costly, spent = scanner.scan(planned, limit)
-        for each in refused:
-            self._leave_out(each, self._chosen(each, blocking=False), limit)
-        for key, each in () if blocking else ready.items():
-            self.budget.spend(usage := spent.get(key, Usage()))
-            if monitors := [m for scan in too_costly for m in scan.before.values() if m.declaration.subject.key == key]:
-                self._leave_out(each, monitors, limit)
+            planned = [scan for each in wave for scan in self._plan(each, each.chosen(blocking=is_blocking))]
+        allowance *= min(1, len(wave) / len(planned)) if planned else 1  # a table that is sampled has two scans
+        refused, spent = self._scanner.scan(planned, allowance)
+        for each in () if is_blocking else wave:
+            self.budget.spend(usage := spent[each.key])
+            if monitors := [
+                m for scan in refused for m in scan.before.values() if m.declaration.subject.key == each.key
+            ]:
+                self._refuse(each, monitors, allowance, usage)
             elif each.reading is Reading.EVERYTHING:
-                read = {
-                    "read_at": self._run.now,
-                    "read_version": each.hints.version,
-                    "left_out_at": None,
-                    "refusals": 0,
-                }
-                each.profile = replace(each.profile, cost=scanner.warehouse.cost_of(usage), **read)
+                cost = self._scanner.warehouse.cost_of(usage)
+                each.profile = replace(each.profile, cost=cost, read_at=self._run.now, read_version=each.hints.version)
+                each.profile = replace(each.profile, left_out_at=None, retry_at=None, refusals=0)
 
-    def _leave_out(self, each: _Table, monitors: Sequence[ActiveMonitor], allowance: float) -> None:
-        refusals = each.profile.refusals + self.budget.is_much(
-            allowance
-        )  # a scrap of the budget says nothing of a table
-        each.profile = replace(each.profile, left_out_at=each.profile.left_out_at or self._run.now, refusals=refusals)
+    def _refuse(self, each: _Table, monitors: Sequence[ActiveMonitor], allowance: float, usage: Usage) -> None:
+        """Leave out a table that cost too much. If the attempt was costly itself, the next one has to wait."""
+        refusals = each.profile.refusals + self.budget.is_much(allowance)  # a scrap says nothing about the table
+        days = (
+            0
+            if not self.budget.is_much(self._scanner.warehouse.cost_of(usage))
+            else 1
+            if refusals < len(_HISTORY)
+            else 7
+        )
+        retry_at = datetime.combine(self._run.now.date() + timedelta(days), time(), UTC) if days else None
+        each.profile = replace(each.profile, refusals=refusals, retry_at=retry_at)
+        self._leave_out(each, monitors)
+
+    def _leave_out(self, each: _Table, monitors: Sequence[ActiveMonitor]) -> None:
+        each.profile = replace(each.profile, left_out_at=each.profile.left_out_at or self._run.now)
         each.is_left_out = True
+        when = f"on {each.profile.retry_at:%Y-%m-%d}" if each.profile.retry_at else "next time"
         message = (
-            f"This table was not read: it does not fit what is left of today's budget of {self.budget.limit_text}. "
-            f"It goes first next time. To read more, raise {self.budget.setting}."
+            f"This table was not read: it does not fit what is left of the day's budget of {self.budget.limit_text}. "
+            f"It goes first {when}. To read more, raise {self.budget.setting} and run `riverhead monitor --rescan`."
         )
         self._scanner.results += (MonitorResult(monitor, Outcome.SKIPPED, message) for monitor in monitors)
 
@@ -260,18 +269,16 @@ class AutomaticMonitors:
         if (choices := each.profile.choices) is None or self._has_changed_columns(each):
             return True
         wait = _PROVISIONAL_FOR * (10 if self.budget.is_much(each.profile.cost) else 1)
-        return self._run.rescan or (choices.is_provisional and self._run.now - choices.made_at >= wait)
+        age = self._run.now - choices.made_at
+        return (self._run.rescan and age > timedelta()) or (choices.is_provisional and age >= wait)
 
     def _request(self, each: _Table) -> ProfileRequest:
         subject, options, now = each.table.subject, each.options, self._run.now
         assert subject.table
-        key = replace(options, time_column=options.time_column or "any").scan_key()
-        key = replace(key, time_column=options.time_column or None)
+        where = options.scan_key().where
+        key = ScanKey(options.time_column or None, options.bucket, options.timezone, options.column_timezone, where)
         start = now - min(options.scanned_history, _max_history(each.profile))
-        barred = {
-            *each.table.personal(),
-            *(column.name for column in each.table.columns if is_secret_name(column.name)),
-        }
+        secret = (column.name for column in each.table.columns if is_secret_name(column.name))
         return ProfileRequest(
             scan=Scan(subject.table, tuple(each.table.columns), key, (), start, now),
             basis=self._basis(each),
@@ -279,7 +286,7 @@ class AutomaticMonitors:
             finds_time=options.time_column is None,
             loaded_at=subject.definition.loaded_at_field if subject.definition else None,
             unfit=each.profile.unfit,
-            personal=barred,
+            personal={*each.table.personal(), *secret},
         )
 
 

@@ -7,7 +7,7 @@ from riverhead.store.database import Connection
 from riverhead.warehouses.base import Warehouse
 
 _GIGABYTE = 1024**3
-_MUCH = 0.005  # of a day's budget
+_MUCH, _MAX_UNSAVED = 0.005, 0.05  # of a day's budget
 
 
 class Budget:
@@ -36,8 +36,13 @@ class Budget:
         return cost > _MUCH * self._limit
 
     def spend(self, usage: Usage) -> None:
+        """Add to the day's spending. Much of it is saved at once, for other runs and in case this one is killed."""
         self._new.add(usage)
+        if self._cost_of(self._new) > _MAX_UNSAVED * self._limit:
+            with self._run.writing() as db:
+                self.save(db)
 
     def save(self, db: Connection) -> None:
         if self._new.queries:
-            add_spending(db, self._run.scope.id, self._run.now.date(), self._new)
+            self._earlier = self._cost_of(add_spending(db, self._run.scope.id, self._run.now.date(), self._new))
+            self._new = Usage()

@@ -94,20 +94,21 @@ class DeclarationReader:
         if "time_column" in shared:
             shared["time_column"] = shared["time_column"] or ""  # an explicit null asks for the whole table
         for kind in _AUTOMATIC_TYPES:
-            alike = [each.monitor for each in declared if each.type in (kind, "dimension" * (kind == "segments"))]
+            alike = [
+                each.monitor for each in declared if each.type == kind or (each.type, kind) == ("dimension", "segments")
+            ]
             taken = [getattr(each, "columns", None) or getattr(each, "dimensions", ()) for each in alike]
-            options = shared | {"type": kind, _AUTOMATIC: True}
-            if not all(taken) or _named(subject, kind, kind).id in (each.id for each in declared):
+            named = _named(subject, kind, kind)
+            if not all(taken) or named.id in (each.id for each in declared):
                 continue
-            if MONITOR_TYPES[kind].reads_contents:
-                options = {key: options[key] for key in ("type", _AUTOMATIC, *_OPTIONS_OF_CONTENTS) if key in options}
-            for each in self._from_list(subject, [kind], options, None):
-                if taken and isinstance(monitor := each.monitor, Columns | Segments):
-                    names = (re.escape(name.strip('"`')) + "$" for group in taken for name in group or ())
-                    excluded = "|".join(filter(None, [monitor.exclude_columns, *names]))
-                    yield replace(each, monitor=replace(monitor, exclude_columns=excluded))
-                else:
-                    yield each
+            is_narrow = MONITOR_TYPES[kind].reads_contents
+            options = {key: value for key, value in shared.items() if key in _OPTIONS_OF_CONTENTS or not is_narrow}
+            found = self._validate(named, options | {"type": kind}, {}, rendered=False, automatic=True)
+            if taken and isinstance(monitor := found.monitor, Columns | Segments):
+                names = (re.escape(name.strip('"`')) + "$" for group in taken for name in group or ())
+                excluded = "|".join(filter(None, [monitor.exclude_columns, *names]))
+                found = replace(found, monitor=replace(monitor, exclude_columns=excluded))
+            yield found
 
     def _from_list(
         self, subject: Subject, entries: object, shared: Options, column: str | None
@@ -146,9 +147,11 @@ class DeclarationReader:
             variant = replace(named, id=named.id + suffix, name=named.name + suffix, type=options["type"])
             yield self._validate(variant, inherited | options | explicit, explicit, rendered=True)
 
-    def _validate(self, named: Declaration, options: Options, explicit: Options, *, rendered: bool) -> Declaration:
+    def _validate(
+        self, named: Declaration, options: Options, explicit: Options, *, rendered: bool, automatic: bool = False
+    ) -> Declaration:
         try:
-            monitor = monitor_from(options if rendered else self._render(options), explicit)
+            monitor = monitor_from(options if rendered else self._render(options), explicit, automatic=automatic)
         except RiverheadError as error:
             return replace(named, problem=str(error), may_block=_says_blocking(options))
         if named.subject.table is None and monitor.enabled:

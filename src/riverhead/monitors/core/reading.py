@@ -36,7 +36,8 @@ def choose_reading(
         or not all(m.progress.checked_at for m in monitors)
     ):
         return Reading.EVERYTHING, seen
-    if not is_unchanged and any(monitor.failing for monitor in monitors):  # it may have been repaired
+    # Bad rows may have been repaired if the table has changed, and an error may pass at any time.
+    if any(monitor.failing and not (is_unchanged and monitor.progress.bad_since) for monitor in monitors):
         return Reading.EVERYTHING, seen
 
     unread = look.now - profile.read_at

@@ -34,8 +34,9 @@ def spent_on(db: Connection, scope_id: int, day: date) -> Usage:
     return stored.get(day, Usage())
 
 
-def add_spending(db: Connection, scope_id: int, day: date, usage: Usage) -> None:
-    """Add to a day's spending. The caller holds the scope's lock."""
+def add_spending(db: Connection, scope_id: int, day: date, usage: Usage) -> Usage:
+    """Add to a day's spending, and return all of it. The caller holds the scope's lock."""
     spent = spent_on(db, scope_id, day)
     spent.add(usage)
     save_cursor(db, f"budget:{scope_id}", {day: spent})
+    return spent
