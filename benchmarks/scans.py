@@ -5,8 +5,11 @@ It loads `../shared/workload/events.sql` into a new database on the server that 
 
 import argparse
 import os
+import shutil
 import tempfile
 import time
+from contextlib import chdir
+from datetime import datetime
 from pathlib import Path
 from statistics import median
 
@@ -14,10 +17,12 @@ import psycopg
 import yaml
 
 from benchmarks.harness import RIVERHEAD, SHARED, measure
+from riverhead import Riverhead
 
 DATABASE = "riverhead_benchmark"
 MONITORS = ["volume", "freshness", {"type": "dimension", "dimensions": ["country"]}, "columns"]
-MONITOR = ["sh", "-c", f'"{RIVERHEAD}" monitor --as-of 2026-12-25T00:00:00Z; test $? -lt 2']
+DECLARED, AUTOMATIC = {"time_column": "ts", "monitors": MONITORS}, {"monitors": ["automatic"]}
+NIGHTS = ("2026-12-24T06:00:00Z", "2026-12-25T06:00:00Z")
 
 
 def floor_seconds(db, days):
@@ -27,24 +32,32 @@ def floor_seconds(db, days):
     return time.perf_counter() - start
 
 
-def first_and_repeat(db, table):
+def two_nights(db, table, options):
+    """Return the usage of the first scan and of the next night's, and the seconds of that night inside one process."""
     connection = {"type": "postgres", "host": db.info.host, "port": db.info.port, "user": db.info.user}
     connection |= {"password": db.info.password or "", "dbname": DATABASE}
-    entry = {"select": f"type = 'table' and name = '{table}'", "time_column": "ts", "monitors": MONITORS}
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "riverhead.yml").write_text(yaml.safe_dump({"connection": connection, "monitors": [entry]}))
-        return measure(MONITOR, folder), measure(MONITOR, folder)
+    entry = {"select": f"type = 'table' and name = '{table}'", **options}
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        Path("riverhead.yml").write_text(yaml.safe_dump({"connection": connection, "monitors": [entry]}))
+        first = measure([RIVERHEAD, "monitor", "--as-of", NIGHTS[0]], allowed=(0, 1))
+        shutil.copytree(".riverhead", "copy")
+        night = measure([RIVERHEAD, "monitor", "--as-of", NIGHTS[1]], allowed=(0, 1))
+        start = time.perf_counter()
+        Riverhead("copy/store.db").monitor(as_of=datetime.fromisoformat(NIGHTS[1]))
+        return first, night, time.perf_counter() - start
 
 
 def report(db, runs):
-    rows = [(floor_seconds(db, 60), floor_seconds(db, 2), *first_and_repeat(db, "events")) for _ in range(runs)]
-    whole, two_days, first, repeat = zip(*rows, strict=True)
-    print("| run | ours | floor.sql | allowed |")
-    for name, ours, floor, factor, slack in (("first", first, whole, 1.3, 3), ("repeat", repeat, two_days, 2.5, 2)):
-        seconds = median(usage.seconds for usage in ours)
-        print(f"| {name} | {seconds:.2f} s | {median(floor):.2f} s | {factor * median(floor) + slack:.2f} s |")
-    small = first_and_repeat(db, "few_events")[0]
-    print(f"Peak memory: {first[0].megabytes:.0f} MB; with a hundredth of the rows, {small.megabytes:.0f} MB.")
+    whole, two_days = (median(floor_seconds(db, days) for _ in range(runs)) for days in (60, 2))
+    print("| monitors | first scan | the next night | that night, without start-up |")
+    print(f"| floor.sql | {whole:.2f} s | {two_days:.2f} s | |")
+    for name, options in (("declared", DECLARED), ("automatic", AUTOMATIC)):
+        firsts, nights, inside = zip(*(two_nights(db, "events", options) for _ in range(runs)), strict=True)
+        times = (median(each.seconds for each in firsts), median(each.seconds for each in nights), median(inside))
+        print(f"| {name} | {' | '.join(f'{seconds:.2f} s' for seconds in times)} |")
+    small = two_nights(db, "few_events", AUTOMATIC)[0]
+    print(f"Allowed for a night: {1.3 * two_days + 1:.2f} s.")
+    print(f"Peak memory: {firsts[0].megabytes:.0f} MB; with a hundredth of the rows, {small.megabytes:.0f} MB.")
 
 
 def main():
