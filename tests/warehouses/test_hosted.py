@@ -7,9 +7,9 @@ from unittest.mock import MagicMock
 import pytest
 import sqlglot
 
-from riverhead.domain.errors import NoSuchTableError, WarehouseError
-from riverhead.domain.metrics import Measure, ScanKey
-from riverhead.domain.tables import Table, TableFacts
+from riverhead.domain.errors import NoSuchTableError, OverLimitError, WarehouseError
+from riverhead.domain.metrics import SEGMENT_ROWS, Measure, ScanKey
+from riverhead.domain.tables import Table, TableFacts, TableHints, Usage
 from riverhead.monitors.scans.runner import statements
 from riverhead.monitors.scans.source import Scan
 from riverhead.warehouses import adapter as module
@@ -60,7 +60,7 @@ FRAGMENTS = {
 def adapter(monkeypatch):
     adapter = MagicMock()
     adapter.connections.add_query.return_value = None, adapter.cursor
-    adapter.connections.raw_execute.return_value = None, adapter.cursor
+    adapter.connections.raw_execute.return_value = SimpleNamespace(total_bytes_billed=300), adapter.cursor
     adapter.get_column_schema_from_query.return_value = [SimpleNamespace(data_type="BOOLEAN")]
     adapter.start.return_value = adapter
     monkeypatch.setattr(module, "require_adapter", lambda kind: None)
@@ -84,6 +84,7 @@ def test_scans_are_written_in_the_dialect(adapter, kind):
         assert [c.type_class for c in columns] == ["timestamp", "instant", "number", "text", "date", "boolean"]
         asked = [(ScanKey(name), (FRESHNESS, *all_measures(columns))) for name in ("plain", "zoned", "day", "s")]
         asked.append((ScanKey(dimensions=("n", "b", "n > 1")), (ROWS,)))
+        asked.append((ScanKey("day"), (Measure(SEGMENT_ROWS, "s"), Measure(SEGMENT_ROWS, "b"))))
         scans = [Scan(TABLE, columns, *each, at("2026-12-01"), at("2026-12-03")) for each in asked]
         queries = [sql for scan in scans for sql in statements(scan, warehouse)]
     assert [fragment for fragment in FRAGMENTS[kind] if fragment not in one_line(queries)] == []
@@ -146,6 +147,29 @@ def test_bigquery_gets_the_lower_cap_on_bytes_and_says_where_it_is_set(adapter, 
         warehouse.query("SELECT 1", "test")
     settings, _ = adapter.start.call_args.args
     assert settings == {"type": "bigquery", "maximum_bytes_billed": cap, "job_execution_timeout_seconds": 300}
+
+
+def test_bigquery_caps_each_query_at_what_is_left_of_an_allowance(adapter):
+    connection, usage = adapter.connections.get_thread_connection.return_value, Usage()
+    connection.credentials = shared = SimpleNamespace(maximum_bytes_billed=5_000)
+    with connect({"type": "bigquery"}, max_bytes=5_000) as warehouse:
+        with warehouse.metered(usage, 600):
+            for left in (600, 300):
+                warehouse.query("SELECT 1", "test")
+                assert connection.credentials.maximum_bytes_billed == left
+            with pytest.raises(OverLimitError):
+                warehouse.query("SELECT 1", "test")
+        warehouse.query("SELECT 1", "test")
+    assert (usage.queries, usage.bytes) == (2, 600)
+    assert connection.credentials.maximum_bytes_billed == shared.maximum_bytes_billed == 5_000
+
+
+def test_bigquerys_partitions_are_a_hint(adapter):
+    table = {"table_type": "TABLE", "streaming_buffer": None, "num_rows": 7, "modified": 1}
+    partitions = {"time_partitioning": SimpleNamespace(field=None), "require_partition_filter": True}
+    adapter.connections.get_bq_table.return_value = SimpleNamespace(**table, **partitions)
+    with connect({"type": "bigquery"}) as warehouse:
+        assert warehouse.hints(TABLE) == TableHints(7, "1", "_PARTITIONTIME", needs_filter=True)
 
 
 def test_bigquery_prunes_by_ingestion_time_and_reads_a_column_named_like_its_table(adapter):

@@ -8,7 +8,7 @@ import pytest
 
 from riverhead.domain.errors import NoSuchTableError, UnreachableError, WarehouseError
 from riverhead.domain.metrics import Measure, ScanKey
-from riverhead.domain.tables import Table, TypeClass
+from riverhead.domain.tables import Table, TableHints, TypeClass
 from riverhead.monitors.scans.runner import run_scan
 from riverhead.warehouses.adapter import AdapterWarehouse
 from riverhead.warehouses.base import Limits
@@ -180,3 +180,23 @@ def test_a_server_that_is_down_is_tried_only_once(kind):
                 warehouse.query("SELECT 1", "test")
             with pytest.raises(BlockingIOError):
                 port.accept()
+
+
+@on("duckdb", "postgres")
+def test_the_version_of_a_table_changes_with_its_rows_and_a_sample_is_smaller(engine):
+    def hints(name="t"):
+        with engine.open() as warehouse:
+            return warehouse.hints(engine.table(name))
+
+    engine.execute("create table t as select n from generate_series(1, 200000) as g(n)")
+    engine.execute("create view v as select * from t")
+    assert hints("v") == TableHints()
+    for change in ("insert into t values (1)", "update t set n = 0 where n = 9", "delete from t where n = 7"):
+        before = hints().version
+        engine.execute(change)
+        if engine.name == "postgres":  # a session reports its writes when it has been idle for a moment
+            engine.execute("select pg_stat_force_next_flush()")
+        wait_until(lambda before=before: hints().version != before)
+    with engine.open() as warehouse:
+        rows = f"{warehouse.dialect.relation(engine.table('t'))} {warehouse.dialect.sample_clause.format(30)}"
+        assert 0 < warehouse.query(f"select count(*) from {rows}", "test").rows[0][0] < 150_000

@@ -17,6 +17,7 @@ from riverhead.monitors.assessment import UnjudgedScan, load_cases
 from riverhead.monitors.context import MonitorRun
 from riverhead.monitors.core.episodes import Episode, compared, episodes_of, merged
 from riverhead.monitors.core.identity import match_stored
+from riverhead.monitors.core.marks import INSTANT
 from riverhead.monitors.core.verdicts import judge_cases
 from riverhead.monitors.declarations import declare
 from riverhead.monitors.lookup import find_monitors
@@ -102,6 +103,7 @@ def _replay(run: MonitorRun, stored: StoredMonitor, options: SeriesMonitor, sinc
         subjects = load_subjects(db, run.scope.id, [stored.subject_key])
     if not (subjects and (resolved := stored.progress.resolved)):
         return
+    since = max(since, resolved.began - INSTANT) if resolved.began else since  # the table had no rows before
     excluded = re.compile(getattr(options, "exclude_columns", None) or "(?!)", re.IGNORECASE)
     measures = tuple(each for each in resolved.measures if not (each.column and excluded.match(each.column)))
     progress = replace(stored.progress, resolved=replace(resolved, measures=measures), bad_since=None)
