@@ -16,7 +16,7 @@ from riverhead.detect.sizes import Sizes
 
 _HOLIDAY_WIDENING = 1.5  # downwards
 _ANOMALY_DECAY = 0.97
-_NOISY_ANOMALIES = 0.5  # which one anomaly counts for until about three weeks have passed
+_NOISY_ANOMALIES = 0.65  # what one anomaly still counts for after 14 points
 _MIN_CYCLES = 3
 
 

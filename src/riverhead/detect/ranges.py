@@ -90,7 +90,8 @@ class Ranges:
         even = self._even[side, at] * (1 + breadth * batch.widening[at])
         # The change that matters counts like noise, so it adds little to a range that is already wide.
         evidence = np.hypot(_on_scale(even, sides, self._power[at], batch.sign[at]), self._least[at] * sensitivity)
-        records = TOLERANCE * self._records[side, at] * np.minimum(breadth / 2, 1)
+        # A duration's range does not widen with breadth, or one slow night of a warehouse would hide every slow model.
+        records = TOLERANCE * self._records[side, at] * np.minimum(breadth / 2, batch.widening[at] > 0)
         needed: Floats = np.maximum(evidence, np.maximum(self._a_few_rows(at, sides), records) * sensitivity)
         return needed
 
