@@ -254,3 +254,11 @@ def test_a_run_is_recorded_even_if_it_cannot_be_measured(riverhead, warnings, mo
         shop.nights([6], {"gold": "error"})
     assert (shop.titles(), "could not update the pipeline" in warnings[-1]) == (["gold fails to build"], True)
     assert shop.metrics()["bronze.execution_time"].at > when(6)
+
+
+def test_the_first_build_of_an_incremental_model_is_no_part_of_its_week(local):
+    shop = Pipeline(local).chain(gold="incremental")
+    for number in range(15):
+        rows = 250_000 if not number else 680 if number % 7 == 0 else 960 + number * 7 % 30
+        shop.nights([number - 16], {"gold": {"rows": rows}})
+    assert shop.history() == []

@@ -14,6 +14,7 @@ from riverhead.monitors.core.verdicts import SeriesCase
 
 _MAX_DURATIONS, MAX_POINTS = 100, 600  # rows follow the week, which takes many hourly points to see
 _SOON_AFTER = 0.25
+_FIRST_BUILD = 3  # times the usual rows, since it writes all history like a full refresh
 _SLOWER = 1.5
 _MIN_SLOWED = 3
 
@@ -50,6 +51,8 @@ def _by_wait(points: list[StoredPoint]) -> tuple[list[StoredPoint], list[float] 
         replace(point, mark=Mark.EXCLUDED) if length < least and not point.mark else point
         for point, length, least in zip(points, lengths, shortest, strict=True)
     ]
+    if points[0].value > _FIRST_BUILD * median(point.value for point in points[1:]):
+        marked[0] = replace(points[0], mark=Mark.EXCLUDED)
     return marked, [1.0 if 0.8 < length < 1.25 else max(length, _SOON_AFTER) for length in lengths]
 
 
