@@ -46,6 +46,15 @@ def test_a_model_three_times_slower_is_one_incident_with_the_job_that_it_slows(r
     assert shop.nights([1]).titles() == []
 
 
+@pytest.mark.parametrize(("others", "slow"), [(60, ["m0 is slow"]), (80, [])])
+def test_a_model_is_not_blamed_for_its_part_in_a_busy_night(local, others, slow):
+    shop, names = Pipeline(local), [f"m{number}" for number in range(10)]
+    for name in names:
+        shop.model(name)
+    shop.nights(HISTORY, {name: {"seconds": 60} for name in names})
+    assert shop.nights([0], {name: {"seconds": 140 if name == "m0" else others} for name in names}).titles() == slow
+
+
 def test_an_edit_is_named_as_the_cause_of_slowness(shop):
     shop.nights(HISTORY).model("silver", "select a.* from {bronze} as a cross join {bronze} as b")
     assert shop.nights([0], {"silver": SLOW}).titles() == ["Checks fail after a change to silver"]

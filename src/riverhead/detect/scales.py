@@ -40,7 +40,7 @@ _NOISE = {
     Shape.DEVIATION: _SPREAD,
     Shape.VARIANCE: _SPREAD,
     Shape.GAP: NoiseProfile(5.5, 0.6, 0.0),
-    Shape.DURATION: NoiseProfile(2.3, 0.4, 0.055, 0.0),
+    Shape.DURATION: NoiseProfile(2.1, 0.5, 0.04, 0.0),
 }
 
 
@@ -81,12 +81,13 @@ def scaled(history: History, indexes: Integers) -> Iterator[Scaled]:
         yield Scaled(history, indexes, first, logs, restore, _COUNT, True, stretch=np.log(lengths))
     elif shape in (Shape.GAP, Shape.DURATION):
         unit = GAP_UNIT if shape is Shape.GAP else 1.0  # a change of less than this does not matter
-        logs = np.log1p(values.clip(0) / unit)
+        lengths = np.ones(len(values)) if shape is Shape.GAP else _lengths(history, indexes)
+        logs, restore = np.log1p(values.clip(0) / unit / lengths), partial(_positive, unit, lengths[first:])
         chance = None
         if shape is Shape.GAP and history.step and history.rows is not None:
             longest = history.step * _chance_gaps(history.rows[indexes]) * history.tuning.sensitivity / 3
             chance = np.log1p(longest / unit)
-        yield Scaled(history, indexes, first, logs, partial(_positive, unit, 1.0), _NOISE[shape], by_chance=chance)
+        yield Scaled(history, indexes, first, logs, restore, _NOISE[shape], by_chance=chance)
     else:
         yield from _signed(history, indexes, first, rows)
 
@@ -140,11 +141,11 @@ def _lengths(history: History, indexes: Integers) -> Floats:
 
 
 def _share(whole: Floats, angles: Floats) -> Floats:
-    shares: Floats = np.sin(angles.clip(0, np.pi / 2)) ** 2
+    shares: Floats = (np.sin(angles.clip(0, np.pi / 2)) ** 2).round(12)
     return whole * shares
 
 
-def _positive(unit: float, lengths: Floats | float, logs: Floats) -> Floats:
+def _positive(unit: float, lengths: Floats, logs: Floats) -> Floats:
     values: Floats = np.expm1(logs) * unit * lengths
     return np.clip(values, 0, LARGEST)
 

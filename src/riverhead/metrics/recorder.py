@@ -21,7 +21,7 @@ from riverhead.domain.self_checks import DBT_CLOUD_POLL, PIPELINE_SETTINGS
 from riverhead.incidents.findings import UpdateLevel, apply_results
 from riverhead.incidents.self_checks import record_self_check
 from riverhead.metrics.core.options import PipelineOptions
-from riverhead.metrics.core.verdicts import case_of, result_of
+from riverhead.metrics.core.verdicts import case_of, result_of, with_paces
 from riverhead.metrics.poll_check import poll_state
 from riverhead.metrics.queries import pipeline
 from riverhead.metrics.queries.pipeline import Key
@@ -124,7 +124,7 @@ class MetricRecorder:
             if options := self.options(key, group[-1].end):
                 new, watched = sum(point.end >= first for point in group), 1 if key[1] in JOB_METRICS else models
                 cases[key] = case_of(self.assets[key[0]], series[key], group, new, options, watched)
-        judged = dict(zip(cases, judge_cases(list(cases.values())), strict=True))
+        judged = dict(zip(cases, judge_cases(list(with_paces(cases).values())), strict=True))
         save_verdicts(self.db, [(self.checks[key].id, each) for key, each in judged.items()])
         for key, each in judged.items():
             if result := result_of(key[0], each, cases[key].options, failing=key in self.failing):

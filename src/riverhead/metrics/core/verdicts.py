@@ -1,17 +1,27 @@
 """Prepare a pipeline metric's points for the detector, and turn the newest verdict into a result."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from statistics import median
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from riverhead.domain.metrics import JudgedSeries, Mark, ScanKey, Series, Shape, State, StoredPoint
-from riverhead.domain.pipeline import PIPELINE_METRICS, ROWS_AFFECTED, TESTS_FAILING, Asset, MetricResult
+from riverhead.domain.pipeline import (
+    EXECUTION_TIME,
+    PIPELINE_METRICS,
+    ROWS_AFFECTED,
+    TESTS_FAILING,
+    Asset,
+    MetricResult,
+)
 from riverhead.domain.runs import Anomaly, AnomalyKind, Outcome
+from riverhead.metrics.core.pace import paces
 from riverhead.monitor_types.options import CheckOptions
 from riverhead.monitors.core.verdicts import SeriesCase
 
+Key = TypeVar("Key")
 _MAX_DURATIONS, MAX_POINTS = 100, 600  # rows follow the week, which takes many hourly points to see
 _SOON_AFTER = 0.25
 _FIRST_BUILD = 3  # times the usual rows, since it writes all history like a full refresh
@@ -31,6 +41,13 @@ def case_of(
     elif series.metric == ROWS_AFFECTED:
         shape = Shape.SIZE
     return SeriesCase(options, ScanKey(), shape, series, points, len(points) - new, watched, lengths)
+
+
+def with_paces(cases: Mapping[Key, SeriesCase]) -> dict[Key, SeriesCase]:
+    """Return the cases, with the times of models weighed by the warehouse's pace."""
+    timed = {key: case for key, case in cases.items() if case.series.metric == EXECUTION_TIME}
+    found = zip(timed.items(), paces([case.points for case in timed.values()]), strict=True)
+    return {**cases, **{key: case._replace(lengths=pace) for (key, case), pace in found}}
 
 
 def _by_wait(points: list[StoredPoint]) -> tuple[list[StoredPoint], list[float] | None]:
