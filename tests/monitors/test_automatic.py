@@ -37,7 +37,7 @@ def test_the_choices_come_from_the_data_and_a_lost_segment_is_one_finding(shop):
         "volume": "the rows by created_at, the earliest time that dates new rows, about 99 a day",
         "freshness": "whether new rows of created_at arrive when they usually do",
         "schema": None,
-        "segments": "the shares of status (3 values), which have few values and are not personal",
+        "segments": "the shares of status (3 values), which have few values and do not look personal",
         "columns": "the nulls and blanks of 4 columns, the typical size of 1, zeros and negatives in 1, "
         "duplicates of id, which is unique",
     }
@@ -63,7 +63,8 @@ def test_the_choices_come_from_the_data_and_a_lost_segment_is_one_finding(shop):
     ],
 )
 def test_a_bad_load_is_one_finding_with_no_monitor_declared(shop, damage, monitor, words):
-    shop.table("orders").load("orders", range(-21, 0), rows=300).monitor()
+    shop.table("orders").load("orders", range(-21, -1), rows=300).monitor(-1)
+    shop.load("orders", [-1], rows=300).monitor()
     shop.load("orders", [0], rows=300).engine.execute(damage.format(since(0)))
     [(name, message)] = failing(shop, 1).items()
     assert (name, words in message) == (f"orders.{monitor}", True)
@@ -161,7 +162,7 @@ def test_a_time_column_that_loses_its_rows_is_given_up_without_an_incident(shop,
         )
         shop.monitor(number + 1)
     assert shop.riverhead.incidents(include_resolved=True) == []
-    assert chosen(shop, 4)["volume"] == f"the rows of the whole table, since rows move to later times of {name}"
+    assert chosen(shop, 4)["volume"] == f"the rows of the whole table, since past days of {name} do not keep their rows"
 
 
 @on_duckdb

@@ -112,3 +112,12 @@ def test_a_table_that_times_out_is_not_tried_again_each_hour(shop, monkeypatch):
     for number, hour in ((0, 6), (0, 7), (1, 6), (2, 6), (3, 6)):
         assert shop.outcomes(number, hour)["orders.volume"] == "skipped"
     assert attempts == [pytest.approx(0.12)] * 3
+
+
+def test_a_failing_table_that_is_left_out_goes_on_failing(shop, billed):
+    shop.settings(monitoring={"sources": True})
+    shop.table("a").load("a", range(-20, 0)).monitor()
+    shop.load("a", [0], rows=30).monitor(1)
+    shop.settings(monitoring={"sources": True, "budget_gigabytes": 0.001})
+    assert shop.load("a", [1]).outcomes(2)["a.volume"] == "fail"
+    assert (shop.report.healthy, shop.report.read.left_out) == (False, ["raw.a"])

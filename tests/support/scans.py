@@ -37,4 +37,5 @@ def values(readings, measure=ROWS):
 
 def all_measures(columns):
     metrics = COLUMN_METRICS.items()
-    return [Measure(name, c.name) for c in columns for name, m in metrics if m.applies_to in (None, c.type_class)]
+    fitting = [(name, c) for c in columns for name, m in metrics if m.applies_to in (None, c.type_class)]
+    return [Measure(name, c.name) for name, c in fitting if (name, c.type_class) != ("duplicate_count", "other")]

@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from riverhead.detect.detections import MIN_POINTS, SETTLING_SECONDS, Detection, Label
+import numpy as np
+
+from riverhead.detect.detections import MIN_POINTS, SETTLING_SECONDS, SURPRISE, Detection, Label
 from riverhead.detect.history import History, Integers
 from riverhead.detect.seasons import WEEK_SECONDS
 from riverhead.domain.metrics import DAY_SECONDS
@@ -49,6 +51,7 @@ class Waits:
 
     def add(self, began: float, length: float, *, overlong: bool) -> None:
         day = _weekday(began)
+        overlong &= began - self._began > WEEK_SECONDS  # a first night or weekend is reported, but learned too
         self._overlong_in_a_row = self._overlong_in_a_row + 1 if overlong else 0
         if overlong and self._overlong_in_a_row < _MIN_WAITS:
             earlier, earlier_length = self._overlong.get(day, (began, 0.0))
@@ -87,6 +90,9 @@ def detect_ages(history: History, indexes: Integers) -> Iterator[Detection]:
     open_hours: set[int] = set()
     changed, oldest, overlong, accepted = None, 0.0, False, 0.0
     seconds = history.seconds[indexes]
+    # A point's rows are those that changed since the one before.
+    written = np.full(len(indexes), np.inf) if history.rows is None else history.rows[indexes].cumsum()
+    by_chance = 0.0
     points = zip(indexes.tolist(), seconds.tolist(), history.values[indexes].tolist(), strict=True)
     for count, (index, now, age) in enumerate(points):
         age = max(age, 0.0)
@@ -96,6 +102,7 @@ def detect_ages(history: History, indexes: Integers) -> Iterator[Detection]:
                 spans.add(changed, now - age - changed, overlong=overlong)
                 hours.update(open_hours)
                 open_hours.clear()
+                by_chance = SURPRISE * (now - int(seconds[0])) / max(float(written[count]), 1) / (1 + _MARGIN)
             changed, overlong = now - age, False
         oldest, hour = age, now // 3_600 % 24
         open_hours.add(hour)
@@ -113,6 +120,7 @@ def detect_ages(history: History, indexes: Integers) -> Iterator[Detection]:
                 usual = max(2 * spans.longest, accepted)
             else:  # a run at an unusual time of day may find the table anywhere between two changes
                 usual = max((seen if hours[hour] >= _MIN_WAITS else spans).usual(changed), accepted)
+            usual = max(usual, by_chance)  # a table that changes by a few rows at a time has no schedule
             high = longest_allowed(usual, history.tuning.sensitivity)
             overlong = age > high
             distance = (age - usual) / (high - usual) if age > usual else (age - usual) / (usual or 1)

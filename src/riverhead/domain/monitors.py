@@ -62,6 +62,7 @@ class ResolvedMonitor(Struct, frozen=True, omit_defaults=True):
     dropped: dict[str, datetime] = {}  # the columns that it measured until the table lost them
     # These tell a series that is new from one that is merely short.
     began: datetime | None = None  # the end of the first bucket or run with rows
+    is_replaced: bool = False  # each load writes the whole table
     usual_rows: int = 0  # in a bucket, or in the whole table
 
 
@@ -91,6 +92,7 @@ class Ledger(Struct, frozen=True, omit_defaults=True):
     since: datetime | None = None
     owed: int = 0  # the change that would repair the buckets of the latest finding
     tolerated: int = 0
+    oldest: float | None = None  # the time of the table's first row, in seconds
     rows_moved: bool = False  # the last count found old rows under newer times
     ending: "Recovery | None" = None  # how the last count ended a finding
 

@@ -14,6 +14,7 @@ class Choices(Struct, frozen=True, omit_defaults=True):
     reason: str = ""  # for that time column, or for having none
     is_declared: bool = False  # that time column is the user's, or the only one that a query may use
     write_time: str | None = None  # the column that tells when a row was loaded or updated
+    is_replaced: bool = False  # that column shows that all rows were loaded at once
     key: str | None = None
     segments: dict[str, int] = {}  # each with its number of values
     unsized: tuple[str, ...] = ()  # ids and parts of dates, whose size means nothing
@@ -26,7 +27,7 @@ class Choices(Struct, frozen=True, omit_defaults=True):
 class Rewrites(Struct, frozen=True, array_like=True):
     """On how many days a column's values changed in buckets that had been read, and in which bucket last."""
 
-    days: int
+    days: float  # less for those that were not in a row
     bucket_end: datetime
 
 

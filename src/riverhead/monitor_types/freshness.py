@@ -57,6 +57,7 @@ class Freshness(SeriesMonitor, frozen=True, kw_only=True):
             resolved,
             measures=(Measure(FRESHNESS),),
             helpers=helpers,
+            is_replaced=table.choices.is_replaced,
             chosen=f"how long the table goes without a change in {changes}",
         )
 
@@ -66,6 +67,8 @@ class Freshness(SeriesMonitor, frozen=True, kw_only=True):
         return verdict
 
     def describe(self, point: JudgedPoint, when: str) -> str | None:
+        if self.automatic and self.learns and not self.time_column and point.verdict.state.is_bad:
+            return f"The table has not changed for {duration(point.point.value)}, which is longer than usual."
         if point.series.metric != ROW_COUNT:
             return None
         dated, rows, expected = when.removeprefix("on "), round(point.point.value), point.verdict.expected or 0
@@ -95,7 +98,11 @@ class Freshness(SeriesMonitor, frozen=True, kw_only=True):
             is_same = (rows, newest) == (progress.rows, progress.newest)
             changed_at = facts.changed_at or (progress.changed_at if is_same else None) or now
         age = max(0.0, (now - changed_at).total_seconds())
-        point = Point(Measure(FRESHNESS), None, now, age, rows, source_value=changed_at.isoformat())
+        changed = 0
+        if progress.changed_at and changed_at != progress.changed_at:
+            is_load = (progress.resolved and progress.resolved.is_replaced) if newest else facts.changed_at
+            changed = rows if is_load else max(1, abs(rows - (progress.rows or 0)))
+        point = Point(Measure(FRESHNESS), None, now, age, changed, source_value=changed_at.isoformat())
         return replace(progress, rows=rows, newest=newest, changed_at=changed_at), [point]
 
     def result_without_points(self, active: ActiveMonitor) -> MonitorResult:

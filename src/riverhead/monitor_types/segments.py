@@ -51,7 +51,7 @@ class Segments(SeriesMonitor, frozen=True, kw_only=True):
                 raise RiverheadError(f"{written} is treated as personal data; a dimension monitor can hide its values")
             chosen[column.name] = 0
         listed = join_some([f"{name} ({plural(values, 'value')})" for name, values in chosen.items()], len(chosen))
-        why = f"the shares of {listed}, which have few values and are not personal" if chosen else None
+        why = f"the shares of {listed}, which have few values and do not look personal" if chosen else None
         return replace(
             resolved,
             measures=tuple(Measure(SEGMENT_ROWS, name) for name in chosen),
@@ -60,5 +60,8 @@ class Segments(SeriesMonitor, frozen=True, kw_only=True):
         )
 
     def anomalies(self, bad: JudgedPoint, resolved: ResolvedMonitor) -> Iterable[Anomaly]:
-        kind = AnomalyKind.FEWER_ROWS if bad.verdict.is_low(bad.point.value) else AnomalyKind.MORE_ROWS
-        return [Anomaly(kind, name_key(bad.series.dimension))]
+        # If a bucket has as many rows as usual, those of a segment were not lost but have other values.
+        is_lost = bad.verdict.is_low(bad.point.value) and (
+            resolved.usual_rows - (bad.point.rows or 0) > ((bad.verdict.expected or 0) - bad.point.value) / 2
+        )
+        return [Anomaly(AnomalyKind.FEWER_ROWS if is_lost else AnomalyKind.VALUES, name_key(bad.series.dimension))]

@@ -243,7 +243,7 @@ class AutomaticMonitors:
             f"This table was not read: it does not fit what is left of the day's budget of {self.budget.limit_text}. "
             f"It goes first {when}. To read more, raise {self.budget.setting} and run `riverhead monitor --rescan`."
         )
-        self._scanner.results += (MonitorResult(monitor, Outcome.SKIPPED, message) for monitor in monitors)
+        self._scanner.results += (MonitorResult(m, Outcome.SKIPPED, message) for m in monitors if not m.failing)
 
     def _plan(self, each: _Table, monitors: Sequence[ActiveMonitor]) -> list[PlannedScan]:
         choices = each.profile.choices

@@ -48,12 +48,13 @@ class Patience(NamedTuple):
     first_if_filled: timedelta  # at its first scan, for a bucket that has fewer rows than usual
     first_if_empty: timedelta
     once_late: timedelta = timedelta(0)
+    learns_first: bool = False  # it assumes no schedule that it has not seen
 
 
 def patience_of(monitor: ActiveMonitor, *, table_has_freshness: bool) -> Patience:
     options = monitor.options
     if options.automatic:  # its first scan only sets a baseline for contents, and the table may always run days behind
-        return Patience(timedelta(0) if options.reads_contents else _DAY, _WEEK)
+        return Patience(timedelta(0) if options.reads_contents else _DAY, _WEEK, learns_first=True)
     # A late load is for freshness to report. Its rows count as missing once the next load is due.
     must_report = options.replaces_pipeline_freshness or options.blocking or monitor.declaration.test_key
     return Patience(_FIRST_WAIT, _FIRST_WAIT, _DAY * (table_has_freshness and not must_report))
@@ -108,6 +109,7 @@ def due_end(known: Arrivals, counts: Mapping[datetime, int], look: Look, patienc
             wait = timedelta(0)
         else:
             wait = overdue_lag(known, end, look) + patience.once_late * (not (rows or look.is_rare))
+            wait = max(wait, _unknown_lag(known, end)) if patience.learns_first and not rows else wait
         if lag >= wait:
             return end
     return None
@@ -131,6 +133,15 @@ def overdue_lag(known: Arrivals, end: datetime, look: Look) -> timedelta:
         doubt = min(_DAY, max(look.bucket, 6 * earliest_lag(days))) / len(days) ** 2
         usual += min(_MARGIN, look.bucket) + doubt + max(lags) - sorted(lags)[len(lags) // 2]
     return min(usual, _WEEK)
+
+
+def _unknown_lag(known: Arrivals, end: datetime) -> timedelta:
+    """Return how long loads may yet turn out to rest: for a week until one is seen, and over the first weekend."""
+    if len(known.days) < 2:
+        return _WEEK + _DAY
+    if end.weekday() > 4 and all(each.end.weekday() <= 4 for each in known.days):
+        return (7 - end.weekday()) * _DAY + earliest_lag(known.days)
+    return timedelta(0)
 
 
 def _ordinary(days: Sequence[Arrival]) -> list[Arrival]:

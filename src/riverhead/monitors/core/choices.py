@@ -14,12 +14,16 @@ _WRITTEN = re.compile(r"load|sync|ingest|etl|extract|emit|import|updat|modif|cha
 _CREATED = re.compile(r"creat|event|occur|insert")
 _IDENTIFIER = re.compile(r"(^|_)(id|key|sk|pk|fk|uuid|code|no|num|number|version)$")
 _DATE_PART = re.compile(r"(^|_)(year|quarter|month|week|weekday|day|date|dow|doy|holiday)(_|$)")
-_SENSITIVE = re.compile(r"(^|_)(gender|sex|race|ethnic|religio|marital|orientation|diagnos|disabil)")
+_SENSITIVE = re.compile(r"(^|_)(gender|sex|race|ethnic|religio|marital|orientation|diagnos|disabil|icd|disease)")
+_PEOPLE = "agent assignee author by customer doctor driver employee login manager member owner patient person rep user"
+_OF_A_PERSON = re.compile(rf"(^|_)({'|'.join(_PEOPLE.split())})(_?name|_id)?$")
+_FULL_NAME = re.compile(r"[A-ZÀ-Þ][^\W\d]*\.?,?( [A-ZÀ-Þ][\w'.-]*){1,2}")
 _FILLED = 0.98  # of the rows, that a time column must have a value for
 _MAX_TIME_COLUMNS = 4
 _RECENT_DAYS, _MIN_DAYS = 28, 3
 _MIN_DAILY_ROWS = 3
 _MIN_DAILY_ROWS_IF_REPLACED = 50  # any row of a replaced table can go bad, so a few new ones say little
+_MOST = 0.8
 _MIN_KEY_ROWS = 10
 _RARELY = 0.02
 _MAX_VALUES, _MIN_ROWS_PER_VALUE, _MAX_LABEL_LENGTH = 60, 10, 60
@@ -78,11 +82,18 @@ def daily_rows(counts: Sequence[float]) -> float:
     return median(with_rows) if len(with_rows) >= max(_MIN_DAYS, len(recent) / 2) else 0
 
 
-def choose_time(rows_by_candidate: Mapping[str, float], *, is_replaced: bool) -> str | None:
-    """Return the first candidate that dates enough new rows. A date such as a customer's first visit has few."""
+def choose_time(days: Mapping[str, Sequence[float]], loaded_at: str | None, *, is_replaced: bool) -> str | None:
+    """Return the first candidate that dates the new rows, given the rows of each by day.
+
+    A time that a row has from an earlier one, as in a snapshot, leaves the last week short. A write time has more rows
+    there than are new, so the others need only a part of its rows.
+    """
     least = _MIN_DAILY_ROWS_IF_REPLACED if is_replaced else _MIN_DAILY_ROWS
-    least = max(least, int(max(rows_by_candidate.values(), default=0) / 4))
-    return next((name for name, rows in rows_by_candidate.items() if rows >= least), None)
+    steady = {name: counts for name, counts in days.items() if daily_rows(counts) >= least}
+    last = max((day for counts in steady.values() for day, rows in enumerate(counts) if rows), default=0)
+    new = {name: sum(counts[max(0, last - 6) : last + 1]) for name, counts in steady.items()}
+    needed = max((rows * (0.25 if is_write_time(name, loaded_at) else _MOST) for name, rows in new.items()), default=0)
+    return next((name for name, rows in new.items() if rows >= needed), None)
 
 
 def choose_key(stats: Iterable[ColumnStats]) -> str | None:
@@ -114,7 +125,7 @@ def segment_candidates(stats: Iterable[ColumnStats], barred: Collection[str]) ->
         each
         for each in stats
         if each.is_discrete and each.name not in barred and each.longest <= _MAX_LABEL_LENGTH
-        if not _SENSITIVE.search(snake_case(each.name))
+        if not (_SENSITIVE.search(snake_case(each.name)) or _OF_A_PERSON.search(snake_case(each.name)))
         if 1 < each.distinct <= min(_MAX_VALUES, each.present / _MIN_ROWS_PER_VALUE)
     ]
     return [
@@ -136,6 +147,7 @@ def choose_segments(candidates: Sequence[str], points: Iterable[Point]) -> dict[
         rows = sum(point.value for point in group if point.segment in recurring)
         is_stable = len(recurring) > 1 and rows >= _RECURRING_ROWS * sum(point.value for point in group)
         has_room = len(days_with) <= min(_MAX_VALUES + 1, _MAX_SEGMENTS - sum(chosen.values()))
-        if is_stable and has_room and len(chosen) < _MAX_SEGMENT_COLUMNS:
+        may_be_people = sum(bool(_FULL_NAME.fullmatch(value or "")) for value in days_with) > len(days_with) / 2
+        if is_stable and has_room and not may_be_people and len(chosen) < _MAX_SEGMENT_COLUMNS:
             chosen[name] = len(days_with)
     return chosen

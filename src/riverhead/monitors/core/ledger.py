@@ -13,7 +13,7 @@ _LASTS = timedelta(days=14)  # as long as a new level of a series does
 _MIN_ROWS = 10
 _LOST_SHARE, _GAINED_SHARE = 0.05, 0.01  # of the table
 _LOST_DAYS, _GAINED_DAYS = 2, 1.5  # days' worth of rows, which a retention job trims or which come late
-_MAX_TRIM_SHARE = 0.25
+_MAX_TRIM_SHARE, _MAX_TRIM_DAYS = 0.25, 31
 _LEFT_OVER = 0.1  # of a fault, after a repair
 
 
@@ -23,16 +23,23 @@ class Counts(NamedTuple):
     total: int
     before_old_cut: int
     before_cut: int
+    oldest: float | None = None  # the time of its first row in seconds, if that was read
 
 
 def balance(ledger: Ledger | None, counts: Counts, cut: datetime, daily_rows: float, now: datetime) -> Ledger:
     """Return the ledger after a new count. The rows from `cut` on are judged in their buckets."""
     if ledger is None:
-        return Ledger(cut, counts.before_cut, counts.total, now)
+        return Ledger(cut, counts.before_cut, counts.total, now, oldest=counts.oldest)
     change, days = counts.before_old_cut - ledger.older, max(1.0, (now - ledger.counted_at) / _DAY)
     moved = replace(
         ledger, cut=cut, older=counts.before_cut, total=counts.total, counted_at=now, rows_moved=False, ending=None
     )
+    if counts.oldest is not None:
+        moved = replace(moved, oldest=counts.oldest)
+        trimmed = min((counts.oldest - (ledger.oldest or counts.oldest)) / _DAY.total_seconds(), _MAX_TRIM_DAYS)
+        most = min((trimmed + _LOST_DAYS) * daily_rows, _MAX_TRIM_SHARE * ledger.total)
+        if trimmed > 0 and -change <= most and counts.total < ledger.total:
+            change = 0  # a retention job took the oldest days
 
     def matters(rows: int, excused: int = 0) -> bool:
         """Return whether a change is too large, beyond an excused change in the same direction."""

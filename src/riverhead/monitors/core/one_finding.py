@@ -37,10 +37,12 @@ def fold(results: Sequence[MonitorResult]) -> list[MonitorResult]:
 
 
 def _rank(result: MonitorResult) -> int:
-    kind = result.monitor.declaration.type
-    is_bucketed = result.monitor.progress.resolved and result.monitor.resolved.scan_key.time_column
-    # A whole table that was emptied is also stale, but that is not what happened to it.
-    return _ORDER.index(kind) if kind in _ORDER and (is_bucketed or kind != "freshness") else len(_ORDER)
+    kind, progress = result.monitor.declaration.type, result.monitor.progress
+    # A table that was emptied is also stale, but that is not what happened to it.
+    if progress.ledger and progress.ledger.since:
+        return -1
+    has_shrunk = progress.resolved and progress.rows is not None and progress.rows < progress.resolved.usual_rows
+    return _ORDER.index(kind) if kind in _ORDER and not has_shrunk else len(_ORDER)
 
 
 def _covers(leader: MonitorResult, other: MonitorResult) -> bool:
@@ -50,7 +52,7 @@ def _covers(leader: MonitorResult, other: MonitorResult) -> bool:
 
 
 def _with_details(leader: MonitorResult, other: MonitorResult) -> MonitorResult:
-    if (leader.monitor.declaration.type, other.monitor.declaration.type) == _ORDER[:2]:
+    if {leader.monitor.declaration.type, other.monitor.declaration.type} == set(_ORDER[:2]) and _rank(other) >= 0:
         return leader  # both say that there are no rows
     message = "\n".join([leader.message, *other.message.splitlines()[:_MAX_ADDED_LINES]])
     return replace(leader, message=message, anomalies=tuple(sorted({*leader.anomalies, *other.anomalies})))

@@ -39,7 +39,7 @@ def before_judging(
     changing = habitual(rewrites)
     has_moved = any(monitor.progress.ledger and monitor.progress.ledger.rows_moved for monitor in monitors)
     if time_column and not (choices and choices.is_declared) and (has_moved or time_column in changing or not choices):
-        message = f"Rows move to later times of {time_column}, so it cannot date them. The next run chooses again."
+        message = f"Past days of {time_column} do not keep their rows, so the next run chooses again."
         results = [MonitorResult(each.with_progress(bad_since=None), Outcome.LEARNING, message) for each in monitors]
         return replace(profile, choices=None, rewrites={}, unfit=tuple({*profile.unfit, time_column})), [], results
 

@@ -38,15 +38,20 @@ def with_changes(known: Mapping[str, Rewrites], changed: Mapping[str, datetime])
     for column, end in changed.items():
         old = known.get(column, Rewrites(0, end - _FORGOTTEN_AFTER))
         if end > old.bucket_end and old.days < _DAYS:
-            updated[column] = Rewrites(1 + old.days * (end - old.bucket_end <= _FORGOTTEN_AFTER), end)
+            gap = end - old.bucket_end  # a column that is only repaired now and then must stay watched
+            is_recent = old.days and gap <= _FORGOTTEN_AFTER
+            updated[column] = Rewrites(old.days + 1 / max(1, round(gap / timedelta(days=1))) if is_recent else 1, end)
     return updated
 
 
 def with_doubts(
     known: Mapping[str, Rewrites], columns: Iterable[str], end: datetime, *, is_sure: bool
 ) -> dict[str, Rewrites]:
-    """Record that the newest buckets of these columns differed from the older ones at their first scan."""
-    doubt = Rewrites(_DAYS if is_sure else _DAYS - 1, end - timedelta(seconds=1))
+    """Record that the newest buckets of these columns differed from the older ones at their first scan.
+
+    One change then confirms the habit.
+    """
+    doubt = Rewrites(_DAYS - (not is_sure) / _FORGOTTEN_AFTER.days, end - timedelta(seconds=1))
     return {**dict.fromkeys(columns, doubt), **{name: each for name, each in known.items() if each.days >= doubt.days}}
 
 

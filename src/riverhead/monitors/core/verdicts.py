@@ -36,6 +36,8 @@ from riverhead.monitors.core.newcomers import newcomer_verdict
 _MAX_RUNS = 1_440
 _EPOCH = date(1970, 1, 1)
 _NO_ROWS_YET = Verdict(State.LEARNING, "Still learning: no period checked so far has had any rows.")
+_IN_FIRST_WEEK = Verdict(State.LEARNING, "Still learning: a table's first week shows what is normal.")
+_FIRST_WEEK = timedelta(days=6, hours=12)
 _end = attrgetter("end")
 _ACCEPTED_MARKS = (Mark.FALSE_ALARM, Mark.NEW_LEVEL)
 
@@ -50,10 +52,11 @@ class SeriesCase(NamedTuple):
     points: list[StoredPoint]
     first: int
     watched: int
-    lengths: Sequence[float] | None = None  # for runs: the time since the previous one, over the usual time
+    lengths: Sequence[float] | None = None  # for runs: how many times the usual value each is expected to have
     sql_context: SqlContext | None = None
     began: datetime | None = None  # the end of the table's first bucket or run with rows
     usual_rows: int = 0
+    is_automatic: bool = False
 
 
 def cases_of(
@@ -71,9 +74,8 @@ def cases_of(
         if (first := bisect_right(due, after, key=_end)) < len(due):
             shape = shape_of(series.metric, in_buckets=resolved.scan_key.time_column is not None)
             case = SeriesCase(active.options, resolved.scan_key, shape, series, due, first, resolved.watched)
-            cases.append(
-                case._replace(sql_context=resolved.sql_context, began=resolved.began, usual_rows=resolved.usual_rows)
-            )
+            case = case._replace(sql_context=resolved.sql_context, is_automatic=active.options.automatic)
+            cases.append(case._replace(began=resolved.began, usual_rows=resolved.usual_rows))
     return [case._replace(watched=max(resolved.watched, total, len(cases))) for case in cases]
 
 
@@ -177,6 +179,8 @@ def _judged(case: SeriesCase, marks: dict[int, Mark], detected: list[Verdict] | 
             or monitor.custom_verdict(case.points, index)
         ):
             learned = None if detected is None else _NO_ROWS_YET if index < empty else detected[index - case.first]
+            if learned and learned.state.is_bad and _is_in_first_week(case, point):
+                learned = _IN_FIRST_WEEK
             if learned and monitor.min_change:
                 learned = _beyond_min_change(monitor, point.value, shape, learned)
             verdict = monitor.amend(case.series, point, _within_limits(monitor, point.value, shape, learned))
@@ -194,6 +198,14 @@ def _judged(case: SeriesCase, marks: dict[int, Mark], detected: list[Verdict] | 
     if monitor.method == "zscore":
         trained_from = max(trained_from, points[0].end - monitor.training_span)
     return JudgedSeries(case.series, points, verdicts, trained_from)
+
+
+def _is_in_first_week(case: SeriesCase, point: StoredPoint) -> bool:
+    """Return whether a whole table is still to be learned, which must not go faster under a more frequent timer."""
+    if not (case.is_automatic and case.began) or case.scan_key.time_column or case.options.fail_on_zero:
+        return False
+    began = next((each.end for each in case.points if each.rows or each.value), case.began)
+    return point.end - min(began, case.began) < _FIRST_WEEK
 
 
 def _within_limits(monitor: CheckOptions, value: float, shape: Shape, learned: Verdict | None) -> Verdict:

@@ -98,7 +98,7 @@ class ColumnAggregates:
             case "variance":
                 return dialect.variance(dialect.as_double(self._below(_MAX_SUMMED)))
             case "root":
-                return call("AVG", call("SQRT", call("ABS", dialect.as_double(self._below(_MAX_DOUBLE)))))
+                return call("AVG", call("SQRT", call("ABS", dialect.as_double(self._below(_MAX_SUMMED)))))
             case "nonpositive":
                 return _count_where(value <= 0)
             case "distinct":

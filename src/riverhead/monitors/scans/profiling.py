@@ -1,5 +1,6 @@
 """Profile a table from its metadata, a bounded sample and its recent days, to choose what to monitor."""
 
+import math
 from collections.abc import Collection, Sequence
 from datetime import timedelta
 from typing import NamedTuple
@@ -26,6 +27,7 @@ _MONITORED_ROWS = 1_000_000  # of a day or of a whole table, if it has many more
 _MAX_COLUMNS_AT_ONCE = 75
 _SEGMENT_DAYS = timedelta(days=14)
 _DAY = timedelta(days=1)
+_FOR_EVER = 1e12  # seconds, in place of Postgres' infinity
 _ISO_TEXT = ("20__-__-__", "20__-__-__T__:__%", "20__-__-__ __:__%")
 
 
@@ -100,6 +102,7 @@ def _profile(request: ProfileRequest, warehouse: Warehouse) -> Choices:
         reason=reason,
         is_declared=bool(scan.scan_key.time_column) or request.hints.needs_filter,
         write_time=written and written.name,
+        is_replaced=_is_replaced(written),
         key=key,
         segments=choices.choose_segments(plain, points),
         positive=choices.positive(stats),
@@ -139,14 +142,18 @@ def _choose_time(
             raise
         except WarehouseError:  # some of its texts are no times
             continue
-    daily = {name: choices.daily_rows([point.value for point in days]) for name, days in found.items()}
-    is_replaced = written is not None and written.time_span < DAY_SECONDS / 2
-    if name := choices.choose_time(daily, is_replaced=is_replaced):
-        return name, f"by {name}, the earliest time that dates new rows, about {daily[name]:,.0f} a day", found[name]
-    why = "no column dates a steady flow of new rows"
+    counts, is_replaced = {name: [point.value for point in days] for name, days in found.items()}, _is_replaced(written)
+    if name := choices.choose_time(counts, request.loaded_at, is_replaced=is_replaced):
+        daily = choices.daily_rows(counts[name])
+        return name, f"by {name}, the earliest time that dates new rows, about {daily:,.0f} a day", found[name]
+    why = "no date, timestamp or ISO text dates a steady flow of new rows"
     why = f"all its rows have the same {written.name}, so it is loaded whole" if written and is_replaced else why
-    why = f"rows move to later times of {', '.join(request.unfit)}" if request.unfit else why
+    why = f"past days of {', '.join(request.unfit)} do not keep their rows" if request.unfit else why
     return None, f"of the whole table, since {why}", []
+
+
+def _is_replaced(written: ColumnStats | None) -> bool:
+    return written is not None and written.time_span < DAY_SECONDS / 2
 
 
 def _days(scan: Scan, time_column: str, warehouse: Warehouse) -> list[Point]:
@@ -185,7 +192,8 @@ class _SampleQuery:
             if column.type_class is TypeClass.NUMBER:
                 found.append(stats._replace(nonpositive=int(first)))
             elif column.type_class is not TypeClass.TEXT:
-                found.append(stats._replace(mean_time=first, time_span=second))
+                mean, span = (each if math.isfinite(each) else _FOR_EVER for each in (first, second))
+                found.append(stats._replace(mean_time=mean, time_span=span))
             elif present and second == present:
                 found.append(stats._replace(kind=TypeClass.TIMESTAMP, time_span=DAY_SECONDS * (distinct > 1)))
             else:

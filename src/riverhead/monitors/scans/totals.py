@@ -1,5 +1,6 @@
 """Count a table's rows that lie before a monitor's window, or have no time."""
 
+import math
 from datetime import datetime
 
 from sqlglot import exp
@@ -11,6 +12,7 @@ from riverhead.monitor_types.base import ActiveMonitor
 from riverhead.monitor_types.buckets import floor
 from riverhead.monitors.core.ledger import Counts, balance
 from riverhead.monitors.scans.source import Scan, ScanSource
+from riverhead.monitors.scans.times import TimeValue
 from riverhead.warehouses.base import Warehouse
 from riverhead.warehouses.dialect import call, number
 
@@ -30,6 +32,8 @@ def with_ledger(active: ActiveMonitor, scan: Scan, warehouse: Warehouse, now: da
     try:
         with warehouse.metered(usage):
             counts = _count_older(scan, ledger.cut if ledger else cut, cut, warehouse)
+            if not usage.bytes and (not ledger or counts.before_old_cut < ledger.older):  # it reads all of a column
+                counts = counts._replace(oldest=_oldest(scan, warehouse))
     except UnreachableError:
         raise
     except WarehouseError:  # the table may refuse a query that has no filter on time
@@ -39,6 +43,15 @@ def with_ledger(active: ActiveMonitor, scan: Scan, warehouse: Warehouse, now: da
     return active.with_progress(
         ledger=balance(ledger, counts, cut, daily_rows, now), counted_at=now, count_seconds=seconds
     )
+
+
+def _oldest(scan: Scan, warehouse: Warehouse) -> float | None:
+    source = ScanSource(scan, warehouse)
+    assert source.time
+    first = TimeValue(call("MIN", source.time.value), source.time.kind, "UTC", warehouse.dialect)
+    query = source.filtered([first.seconds(scan.end, scan.end).as_("rh_0")], [])
+    seconds = warehouse.query(warehouse.dialect.render(query), f"oldest row of {scan.table.full_name}").rows[0][0]
+    return float(seconds) if seconds is not None and math.isfinite(seconds) else None
 
 
 def _count_older(scan: Scan, old_cut: datetime, cut: datetime, warehouse: Warehouse) -> Counts:
