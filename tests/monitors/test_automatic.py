@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.engines import on
 from tests.support.helpers import cli, cli_json, column, contents
-from tests.support.watched import COLUMNS, Watched, day
+from tests.support.watched import COLUMNS, Watched, day, failing, since
 
 on_duckdb = on("duckdb")
 HISTORY = range(-30, 0)
@@ -18,16 +18,8 @@ def shop(engine, local):
     return shop
 
 
-def failing(shop, number, hour=6):
-    return {name: result.message for name, result in shop.monitor(number, hour).items() if result.is_failing}
-
-
 def chosen(shop, number=0):
     return {name.partition(".")[2]: result.chosen for name, result in shop.monitor(number).items()}
-
-
-def since(number):
-    return f"created_at >= timestamp '{day(number, 0):%Y-%m-%d}'"
 
 
 @pytest.mark.long("trino")

@@ -2,12 +2,18 @@
 
 import pytest
 
-from tests.monitors.test_automatic import HISTORY, failing, shop, since
 from tests.support.engines import on
-from tests.support.watched import day
+from tests.support.watched import Watched, day, failing, since
 
-__all__ = ["shop"]
 on_duckdb = on("duckdb")
+HISTORY = range(-30, 0)
+
+
+@pytest.fixture
+def shop(engine, local):
+    shop = Watched(engine, local)
+    shop.settings(monitoring={"sources": True})
+    return shop
 
 
 def at(number, hour=0):

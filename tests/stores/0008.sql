@@ -16,8 +16,8 @@ CREATE TABLE attachments (
 );
 INSERT INTO "attachments" VALUES(3,1,1,'riverhead','{"incident_id": "2", "asset_id": "model.shop.orders", "incident_type": "column", "status": "open", "severity": "normal", "created_at": "2026-03-02T08:00:02Z", "updated_at": "2026-03-02T08:00:03Z", "test_id": "test.shop.unique_orders_id.dbc9e29c30", "test_name": "unique", "test_type": "builtin", "assigned_to": null, "ticket_url": null, "ticket_id": null, "name": "Checks fail after a change to orders", "database": "db", "schema": "raw", "object_name": "orders", "column_name": "id", "source": "riverhead"}');
 INSERT INTO "attachments" VALUES(4,1,8,'riverhead','{"incident_id": "2", "asset_id": "model.shop.orders", "incident_type": "column", "status": "open", "severity": "normal", "created_at": "2026-03-02T08:00:02Z", "updated_at": "2026-03-02T08:00:03Z", "test_id": "test.shop.unique_orders_id.dbc9e29c30", "test_name": "unique", "test_type": "builtin", "assigned_to": null, "ticket_url": null, "ticket_id": null, "name": "Checks fail after a change to orders", "database": "db", "schema": "raw", "object_name": "orders", "column_name": "id", "source": "riverhead"}');
-INSERT INTO "attachments" VALUES(5,1,6,'riverhead','{"incident_id": "1", "asset_id": "source.shop.raw.events", "incident_type": "source", "status": "acknowledged", "severity": "normal", "created_at": "2026-03-02T07:00:00Z", "updated_at": "2027-01-01T03:29:52.380890Z", "test_id": "monitor.source.shop.raw.events.volume", "test_name": "volume", "test_type": "riverhead", "assigned_to": null, "ticket_url": null, "ticket_id": null, "name": "Rows are missing from raw.events", "database": "warehouse", "schema": "raw", "object_name": "events", "column_name": "", "source": "riverhead"}');
-INSERT INTO "attachments" VALUES(6,1,11,'riverhead','{"incident_id": "1", "asset_id": "source.shop.raw.events", "incident_type": "source", "status": "acknowledged", "severity": "normal", "created_at": "2026-03-02T07:00:00Z", "updated_at": "2027-01-01T03:29:52.380890Z", "test_id": "monitor.source.shop.raw.events.volume", "test_name": "volume", "test_type": "riverhead", "assigned_to": null, "ticket_url": null, "ticket_id": null, "name": "Rows are missing from raw.events", "database": "warehouse", "schema": "raw", "object_name": "events", "column_name": "", "source": "riverhead"}');
+INSERT INTO "attachments" VALUES(5,1,6,'riverhead','{"incident_id": "1", "asset_id": "source.shop.raw.events", "incident_type": "source", "status": "acknowledged", "severity": "normal", "created_at": "2026-03-02T07:00:00Z", "updated_at": "2027-01-01T05:17:40.604076Z", "test_id": "monitor.source.shop.raw.events.volume", "test_name": "volume", "test_type": "riverhead", "assigned_to": null, "ticket_url": null, "ticket_id": null, "name": "Rows are missing from raw.events", "database": "warehouse", "schema": "raw", "object_name": "events", "column_name": "", "source": "riverhead"}');
+INSERT INTO "attachments" VALUES(6,1,11,'riverhead','{"incident_id": "1", "asset_id": "source.shop.raw.events", "incident_type": "source", "status": "acknowledged", "severity": "normal", "created_at": "2026-03-02T07:00:00Z", "updated_at": "2027-01-01T05:17:40.604076Z", "test_id": "monitor.source.shop.raw.events.volume", "test_name": "volume", "test_type": "riverhead", "assigned_to": null, "ticket_url": null, "ticket_id": null, "name": "Rows are missing from raw.events", "database": "warehouse", "schema": "raw", "object_name": "events", "column_name": "", "source": "riverhead"}');
 CREATE TABLE audiences (
 	id INTEGER NOT NULL, 
 	incident_id INTEGER NOT NULL, 
@@ -30,8 +30,8 @@ CREATE TABLE audiences (
 	CONSTRAINT pk_audiences PRIMARY KEY (id), 
 	CONSTRAINT fk_audiences_incident_id FOREIGN KEY(incident_id) REFERENCES incidents (id)
 );
-INSERT INTO "audiences" VALUES(1,1,'hook','','866b57e4cc8841a5abf633c6447e32ca','{"at": "2027-01-01T03:29:51.681866Z", "severity": "normal", "root": "source.shop.raw.events", "people": [], "acknowledged": false}',0,NULL);
-INSERT INTO "audiences" VALUES(2,2,'hook','','ff8aafd6399c48609519e84978d704e6','{"at": "2027-01-01T03:29:51.681866Z", "severity": "normal", "root": "model.shop.orders", "people": ["sales@example.com"], "acknowledged": false}',0,NULL);
+INSERT INTO "audiences" VALUES(1,1,'hook','','f952d503af134342b7044fd2af46c62f','{"at": "2027-01-01T05:17:39.852434Z", "severity": "normal", "root": "source.shop.raw.events", "people": [], "acknowledged": false}',0,NULL);
+INSERT INTO "audiences" VALUES(2,2,'hook','','74ec78ecfd0446b9a7d1079e7025fa00','{"at": "2027-01-01T05:17:39.852434Z", "severity": "normal", "root": "model.shop.orders", "people": ["sales@example.com"], "acknowledged": false}',0,NULL);
 CREATE TABLE audit (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -43,64 +43,68 @@ CREATE TABLE audit (
 	CONSTRAINT pk_audit PRIMARY KEY (id), 
 	CONSTRAINT fk_audit_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id)
 );
-INSERT INTO "audit" VALUES(1,1,'2027-01-01 03:29:48.610228','root','setting alerts.digest',NULL,'{}');
-INSERT INTO "audit" VALUES(2,1,'2027-01-01 03:29:48.610228','root','setting alerts.disable',NULL,'[]');
-INSERT INTO "audit" VALUES(3,1,'2027-01-01 03:29:48.610228','root','setting alerts.enable',NULL,'[]');
-INSERT INTO "audit" VALUES(4,1,'2027-01-01 03:29:48.610228','root','setting alerts.mute',NULL,'[]');
-INSERT INTO "audit" VALUES(5,1,'2027-01-01 03:29:48.610228','root','setting alerts.remind_hours',NULL,'0');
-INSERT INTO "audit" VALUES(6,1,'2027-01-01 03:29:48.610228','root','setting alerts.routes',NULL,'[]');
-INSERT INTO "audit" VALUES(7,1,'2027-01-01 03:29:48.610228','root','setting alerts.send_seconds',NULL,'15');
-INSERT INTO "audit" VALUES(8,1,'2027-01-01 03:29:48.610228','root','setting alerts.tests',NULL,'true');
-INSERT INTO "audit" VALUES(9,1,'2027-01-01 03:29:48.610228','root','setting alerts.wait_minutes',NULL,'10');
-INSERT INTO "audit" VALUES(10,1,'2027-01-01 03:29:48.610228','root','setting elementary.disable_model_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(11,1,'2027-01-01 03:29:48.610228','root','setting elementary.disable_skipped_model_alerts',NULL,'true');
-INSERT INTO "audit" VALUES(12,1,'2027-01-01 03:29:48.610228','root','setting elementary.disable_skipped_test_alerts',NULL,'true');
-INSERT INTO "audit" VALUES(13,1,'2027-01-01 03:29:48.610228','root','setting elementary.disable_source_freshness_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(14,1,'2027-01-01 03:29:48.610228','root','setting elementary.disable_test_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(15,1,'2027-01-01 03:29:48.610228','root','setting elementary.disable_warn_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(16,1,'2027-01-01 03:29:48.610228','root','setting monitoring.business_after_build',NULL,'false');
-INSERT INTO "audit" VALUES(17,1,'2027-01-01 03:29:48.610228','root','setting monitoring.defaults',NULL,'{}');
-INSERT INTO "audit" VALUES(18,1,'2027-01-01 03:29:48.610228','root','setting monitoring.max_gigabytes',NULL,'100');
-INSERT INTO "audit" VALUES(19,1,'2027-01-01 03:29:48.610228','root','setting monitoring.min_interval_minutes',NULL,'0');
-INSERT INTO "audit" VALUES(20,1,'2027-01-01 03:29:48.610228','root','setting monitoring.sources',NULL,'false');
-INSERT INTO "audit" VALUES(21,1,'2027-01-01 03:29:48.610228','root','setting monitoring.threads',NULL,'4');
-INSERT INTO "audit" VALUES(22,1,'2027-01-01 03:29:48.610228','root','setting monitoring.timeout_seconds',NULL,'300');
-INSERT INTO "audit" VALUES(23,1,'2027-01-01 03:29:48.610228','root','setting monitors',NULL,'[]');
-INSERT INTO "audit" VALUES(24,1,'2027-01-01 03:29:48.610228','root','setting personal_columns',NULL,'{}');
-INSERT INTO "audit" VALUES(25,1,'2027-01-01 03:29:48.610228','root','setting personal_tags',NULL,'["pii", "personal", "personal_data"]');
-INSERT INTO "audit" VALUES(26,1,'2027-01-01 03:29:48.610228','root','setting pipeline',NULL,'[]');
-INSERT INTO "audit" VALUES(27,1,'2027-01-01 03:29:48.610228','root','setting retention_days',NULL,'36500');
-INSERT INTO "audit" VALUES(28,1,'2027-01-01 03:29:48.610228','root','setting sample_rows',NULL,'5');
-INSERT INTO "audit" VALUES(29,1,'2027-01-01 03:29:48.610228','root','setting warehouse_mapping',NULL,'{}');
-INSERT INTO "audit" VALUES(30,2,'2027-01-01 03:29:50.801768','root','setting alerts.digest',NULL,'{}');
-INSERT INTO "audit" VALUES(31,2,'2027-01-01 03:29:50.801768','root','setting alerts.disable',NULL,'[]');
-INSERT INTO "audit" VALUES(32,2,'2027-01-01 03:29:50.801768','root','setting alerts.enable',NULL,'[]');
-INSERT INTO "audit" VALUES(33,2,'2027-01-01 03:29:50.801768','root','setting alerts.mute',NULL,'[]');
-INSERT INTO "audit" VALUES(34,2,'2027-01-01 03:29:50.801768','root','setting alerts.remind_hours',NULL,'0');
-INSERT INTO "audit" VALUES(35,2,'2027-01-01 03:29:50.801768','root','setting alerts.routes',NULL,'[]');
-INSERT INTO "audit" VALUES(36,2,'2027-01-01 03:29:50.801768','root','setting alerts.send_seconds',NULL,'15');
-INSERT INTO "audit" VALUES(37,2,'2027-01-01 03:29:50.801768','root','setting alerts.tests',NULL,'true');
-INSERT INTO "audit" VALUES(38,2,'2027-01-01 03:29:50.801768','root','setting alerts.wait_minutes',NULL,'10');
-INSERT INTO "audit" VALUES(39,2,'2027-01-01 03:29:50.801768','root','setting elementary.disable_model_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(40,2,'2027-01-01 03:29:50.801768','root','setting elementary.disable_skipped_model_alerts',NULL,'true');
-INSERT INTO "audit" VALUES(41,2,'2027-01-01 03:29:50.801768','root','setting elementary.disable_skipped_test_alerts',NULL,'true');
-INSERT INTO "audit" VALUES(42,2,'2027-01-01 03:29:50.801768','root','setting elementary.disable_source_freshness_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(43,2,'2027-01-01 03:29:50.801768','root','setting elementary.disable_test_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(44,2,'2027-01-01 03:29:50.801768','root','setting elementary.disable_warn_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(45,2,'2027-01-01 03:29:50.801768','root','setting monitoring.business_after_build',NULL,'false');
-INSERT INTO "audit" VALUES(46,2,'2027-01-01 03:29:50.801768','root','setting monitoring.defaults',NULL,'{}');
-INSERT INTO "audit" VALUES(47,2,'2027-01-01 03:29:50.801768','root','setting monitoring.max_gigabytes',NULL,'100');
-INSERT INTO "audit" VALUES(48,2,'2027-01-01 03:29:50.801768','root','setting monitoring.min_interval_minutes',NULL,'0');
-INSERT INTO "audit" VALUES(49,2,'2027-01-01 03:29:50.801768','root','setting monitoring.sources',NULL,'false');
-INSERT INTO "audit" VALUES(50,2,'2027-01-01 03:29:50.801768','root','setting monitoring.threads',NULL,'4');
-INSERT INTO "audit" VALUES(51,2,'2027-01-01 03:29:50.801768','root','setting monitoring.timeout_seconds',NULL,'300');
-INSERT INTO "audit" VALUES(52,2,'2027-01-01 03:29:50.801768','root','setting monitors',NULL,'[]');
-INSERT INTO "audit" VALUES(53,2,'2027-01-01 03:29:50.801768','root','setting personal_columns',NULL,'{}');
-INSERT INTO "audit" VALUES(54,2,'2027-01-01 03:29:50.801768','root','setting personal_tags',NULL,'["pii", "personal", "personal_data"]');
-INSERT INTO "audit" VALUES(55,2,'2027-01-01 03:29:50.801768','root','setting pipeline',NULL,'[]');
-INSERT INTO "audit" VALUES(56,2,'2027-01-01 03:29:50.801768','root','setting retention_days',NULL,'36500');
-INSERT INTO "audit" VALUES(57,2,'2027-01-01 03:29:50.801768','root','setting sample_rows',NULL,'5');
-INSERT INTO "audit" VALUES(58,2,'2027-01-01 03:29:50.801768','root','setting warehouse_mapping',NULL,'{}');
+INSERT INTO "audit" VALUES(1,1,'2027-01-01 05:17:34.942344','root','setting alerts.digest',NULL,'{}');
+INSERT INTO "audit" VALUES(2,1,'2027-01-01 05:17:34.942344','root','setting alerts.disable',NULL,'[]');
+INSERT INTO "audit" VALUES(3,1,'2027-01-01 05:17:34.942344','root','setting alerts.enable',NULL,'[]');
+INSERT INTO "audit" VALUES(4,1,'2027-01-01 05:17:34.942344','root','setting alerts.mute',NULL,'[]');
+INSERT INTO "audit" VALUES(5,1,'2027-01-01 05:17:34.942344','root','setting alerts.remind_hours',NULL,'0');
+INSERT INTO "audit" VALUES(6,1,'2027-01-01 05:17:34.942344','root','setting alerts.routes',NULL,'[]');
+INSERT INTO "audit" VALUES(7,1,'2027-01-01 05:17:34.942344','root','setting alerts.send_seconds',NULL,'15');
+INSERT INTO "audit" VALUES(8,1,'2027-01-01 05:17:34.942344','root','setting alerts.tests',NULL,'true');
+INSERT INTO "audit" VALUES(9,1,'2027-01-01 05:17:34.942344','root','setting alerts.wait_minutes',NULL,'10');
+INSERT INTO "audit" VALUES(10,1,'2027-01-01 05:17:34.942344','root','setting elementary.disable_model_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(11,1,'2027-01-01 05:17:34.942344','root','setting elementary.disable_skipped_model_alerts',NULL,'true');
+INSERT INTO "audit" VALUES(12,1,'2027-01-01 05:17:34.942344','root','setting elementary.disable_skipped_test_alerts',NULL,'true');
+INSERT INTO "audit" VALUES(13,1,'2027-01-01 05:17:34.942344','root','setting elementary.disable_source_freshness_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(14,1,'2027-01-01 05:17:34.942344','root','setting elementary.disable_test_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(15,1,'2027-01-01 05:17:34.942344','root','setting elementary.disable_warn_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(16,1,'2027-01-01 05:17:34.942344','root','setting monitoring.budget_gigabytes',NULL,'10');
+INSERT INTO "audit" VALUES(17,1,'2027-01-01 05:17:34.942344','root','setting monitoring.budget_minutes',NULL,'5');
+INSERT INTO "audit" VALUES(18,1,'2027-01-01 05:17:34.942344','root','setting monitoring.business_after_build',NULL,'false');
+INSERT INTO "audit" VALUES(19,1,'2027-01-01 05:17:34.942344','root','setting monitoring.defaults',NULL,'{}');
+INSERT INTO "audit" VALUES(20,1,'2027-01-01 05:17:34.942344','root','setting monitoring.max_gigabytes',NULL,'100');
+INSERT INTO "audit" VALUES(21,1,'2027-01-01 05:17:34.942344','root','setting monitoring.min_interval_minutes',NULL,'0');
+INSERT INTO "audit" VALUES(22,1,'2027-01-01 05:17:34.942344','root','setting monitoring.sources',NULL,'false');
+INSERT INTO "audit" VALUES(23,1,'2027-01-01 05:17:34.942344','root','setting monitoring.threads',NULL,'4');
+INSERT INTO "audit" VALUES(24,1,'2027-01-01 05:17:34.942344','root','setting monitoring.timeout_seconds',NULL,'300');
+INSERT INTO "audit" VALUES(25,1,'2027-01-01 05:17:34.942344','root','setting monitors',NULL,'[]');
+INSERT INTO "audit" VALUES(26,1,'2027-01-01 05:17:34.942344','root','setting personal_columns',NULL,'{}');
+INSERT INTO "audit" VALUES(27,1,'2027-01-01 05:17:34.942344','root','setting personal_tags',NULL,'["pii", "personal", "personal_data"]');
+INSERT INTO "audit" VALUES(28,1,'2027-01-01 05:17:34.942344','root','setting pipeline',NULL,'[]');
+INSERT INTO "audit" VALUES(29,1,'2027-01-01 05:17:34.942344','root','setting retention_days',NULL,'36500');
+INSERT INTO "audit" VALUES(30,1,'2027-01-01 05:17:34.942344','root','setting sample_rows',NULL,'5');
+INSERT INTO "audit" VALUES(31,1,'2027-01-01 05:17:34.942344','root','setting warehouse_mapping',NULL,'{}');
+INSERT INTO "audit" VALUES(32,2,'2027-01-01 05:17:39.156405','root','setting alerts.digest',NULL,'{}');
+INSERT INTO "audit" VALUES(33,2,'2027-01-01 05:17:39.156405','root','setting alerts.disable',NULL,'[]');
+INSERT INTO "audit" VALUES(34,2,'2027-01-01 05:17:39.156405','root','setting alerts.enable',NULL,'[]');
+INSERT INTO "audit" VALUES(35,2,'2027-01-01 05:17:39.156405','root','setting alerts.mute',NULL,'[]');
+INSERT INTO "audit" VALUES(36,2,'2027-01-01 05:17:39.156405','root','setting alerts.remind_hours',NULL,'0');
+INSERT INTO "audit" VALUES(37,2,'2027-01-01 05:17:39.156405','root','setting alerts.routes',NULL,'[]');
+INSERT INTO "audit" VALUES(38,2,'2027-01-01 05:17:39.156405','root','setting alerts.send_seconds',NULL,'15');
+INSERT INTO "audit" VALUES(39,2,'2027-01-01 05:17:39.156405','root','setting alerts.tests',NULL,'true');
+INSERT INTO "audit" VALUES(40,2,'2027-01-01 05:17:39.156405','root','setting alerts.wait_minutes',NULL,'10');
+INSERT INTO "audit" VALUES(41,2,'2027-01-01 05:17:39.156405','root','setting elementary.disable_model_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(42,2,'2027-01-01 05:17:39.156405','root','setting elementary.disable_skipped_model_alerts',NULL,'true');
+INSERT INTO "audit" VALUES(43,2,'2027-01-01 05:17:39.156405','root','setting elementary.disable_skipped_test_alerts',NULL,'true');
+INSERT INTO "audit" VALUES(44,2,'2027-01-01 05:17:39.156405','root','setting elementary.disable_source_freshness_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(45,2,'2027-01-01 05:17:39.156405','root','setting elementary.disable_test_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(46,2,'2027-01-01 05:17:39.156405','root','setting elementary.disable_warn_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(47,2,'2027-01-01 05:17:39.156405','root','setting monitoring.budget_gigabytes',NULL,'10');
+INSERT INTO "audit" VALUES(48,2,'2027-01-01 05:17:39.156405','root','setting monitoring.budget_minutes',NULL,'5');
+INSERT INTO "audit" VALUES(49,2,'2027-01-01 05:17:39.156405','root','setting monitoring.business_after_build',NULL,'false');
+INSERT INTO "audit" VALUES(50,2,'2027-01-01 05:17:39.156405','root','setting monitoring.defaults',NULL,'{}');
+INSERT INTO "audit" VALUES(51,2,'2027-01-01 05:17:39.156405','root','setting monitoring.max_gigabytes',NULL,'100');
+INSERT INTO "audit" VALUES(52,2,'2027-01-01 05:17:39.156405','root','setting monitoring.min_interval_minutes',NULL,'0');
+INSERT INTO "audit" VALUES(53,2,'2027-01-01 05:17:39.156405','root','setting monitoring.sources',NULL,'false');
+INSERT INTO "audit" VALUES(54,2,'2027-01-01 05:17:39.156405','root','setting monitoring.threads',NULL,'4');
+INSERT INTO "audit" VALUES(55,2,'2027-01-01 05:17:39.156405','root','setting monitoring.timeout_seconds',NULL,'300');
+INSERT INTO "audit" VALUES(56,2,'2027-01-01 05:17:39.156405','root','setting monitors',NULL,'[]');
+INSERT INTO "audit" VALUES(57,2,'2027-01-01 05:17:39.156405','root','setting personal_columns',NULL,'{}');
+INSERT INTO "audit" VALUES(58,2,'2027-01-01 05:17:39.156405','root','setting personal_tags',NULL,'["pii", "personal", "personal_data"]');
+INSERT INTO "audit" VALUES(59,2,'2027-01-01 05:17:39.156405','root','setting pipeline',NULL,'[]');
+INSERT INTO "audit" VALUES(60,2,'2027-01-01 05:17:39.156405','root','setting retention_days',NULL,'36500');
+INSERT INTO "audit" VALUES(61,2,'2027-01-01 05:17:39.156405','root','setting sample_rows',NULL,'5');
+INSERT INTO "audit" VALUES(62,2,'2027-01-01 05:17:39.156405','root','setting warehouse_mapping',NULL,'{}');
 CREATE TABLE booleans (
 	value BOOLEAN NOT NULL, 
 	CONSTRAINT pk_booleans PRIMARY KEY (value)
@@ -194,20 +198,20 @@ CREATE TABLE chores (
 	CONSTRAINT pk_chores PRIMARY KEY (id), 
 	CONSTRAINT fk_chores_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id)
 );
-INSERT INTO "chores" VALUES(1,1,'checks','11ac9b0b-3b05-48c7-8639-45f911d59ef9',NULL,NULL,NULL);
-INSERT INTO "chores" VALUES(2,1,'checks','11ac9b0b-3b05-48c7-8639-45f911d59ef9',NULL,NULL,NULL);
+INSERT INTO "chores" VALUES(1,1,'checks','7b61f47b-90d0-441e-b311-6afcc49664b6',NULL,NULL,NULL);
+INSERT INTO "chores" VALUES(2,1,'checks','7b61f47b-90d0-441e-b311-6afcc49664b6',NULL,NULL,NULL);
 CREATE TABLE compiled_code (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
 	digest TEXT NOT NULL, 
-	code TEXT NOT NULL, 
+	code TEXT NOT NULL, vetted BOOLEAN, 
 	CONSTRAINT pk_compiled_code PRIMARY KEY (id), 
 	CONSTRAINT fk_compiled_code_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id)
 );
-INSERT INTO "compiled_code" VALUES(1,1,'bfd61ad2f05f4f9cc0a320916bcfe7ec','select * from "db"."raw"."raw_orders"');
-INSERT INTO "compiled_code" VALUES(2,1,'76afe46df7e8b2adf0d71dc6f4115007','select count(*) as n from "db"."raw"."orders"');
-INSERT INTO "compiled_code" VALUES(3,1,'5a9c38bb1d14cb7ccfca9bf45f6f451c','select distinct * from "db"."raw"."raw_orders"');
-INSERT INTO "compiled_code" VALUES(4,2,'e7f0d22df96e3672c2afaa3bc96c6da2','select 1 as id -- elsewhere');
+INSERT INTO "compiled_code" VALUES(1,1,'bfd61ad2f05f4f9cc0a320916bcfe7ec','select * from "db"."raw"."raw_orders"',1);
+INSERT INTO "compiled_code" VALUES(2,1,'76afe46df7e8b2adf0d71dc6f4115007','select count(*) as n from "db"."raw"."orders"',1);
+INSERT INTO "compiled_code" VALUES(3,1,'5a9c38bb1d14cb7ccfca9bf45f6f451c','select distinct * from "db"."raw"."raw_orders"',1);
+INSERT INTO "compiled_code" VALUES(4,2,'e7f0d22df96e3672c2afaa3bc96c6da2','select 1 as id -- elsewhere',1);
 CREATE TABLE cursors (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -216,7 +220,7 @@ CREATE TABLE cursors (
 );
 INSERT INTO "cursors" VALUES(1,'elementary:1:warehouse.raw','{"days": {"data_monitoring_metrics": {}, "schema_columns_snapshot": {}}, "finished": {"dbt_invocations": 8, "dbt_run_results": 8, "elementary_test_results": 1, "test_result_rows": 1}}');
 INSERT INTO "cursors" VALUES(2,'personal:1','{"rules": "781c0dff9dcb3d161d846173c467a7fd", "marks": []}');
-INSERT INTO "cursors" VALUES(3,'dbt-cloud account 70403100000001','{"jobs": {"31": {"project_id": 11, "look_from": "2026-03-02T08:00:04Z", "scopes": [["cloud", "production"]], "cron_since": "2020-01-01T00:00:00Z", "heard_at": "2027-01-01T03:29:50.697641Z", "polled_at": "2027-01-01T03:29:50.697641Z"}}, "projects": {"11": "cloud"}, "environments": {"11": {"21": "Production"}}, "manifests": {"cloud/production": {"made_from": "d3b52013a453de17c4d03b3fbfc7e8d8", "at": "2026-03-02T09:00:04Z"}}, "paused_until": null}');
+INSERT INTO "cursors" VALUES(3,'dbt-cloud account 70403100000001','{"jobs": {"31": {"project_id": 11, "look_from": "2026-03-02T08:00:04Z", "scopes": [["cloud", "production"]], "cron_since": "2020-01-01T00:00:00Z", "heard_at": "2027-01-01T05:17:38.962697Z", "polled_at": "2027-01-01T05:17:38.962697Z"}}, "projects": {"11": "cloud"}, "environments": {"11": {"21": "Production"}}, "manifests": {"cloud/production": {"made_from": "d3b52013a453de17c4d03b3fbfc7e8d8", "at": "2026-03-02T09:00:04Z"}}, "paused_until": null}');
 INSERT INTO "cursors" VALUES(4,'personal:2','{"rules": "781c0dff9dcb3d161d846173c467a7fd", "marks": []}');
 CREATE TABLE definition_columns (
 	id INTEGER NOT NULL, 
@@ -298,7 +302,7 @@ CREATE TABLE definitions (
 	CONSTRAINT pk_definitions PRIMARY KEY (id), 
 	CONSTRAINT fk_definitions_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id)
 );
-INSERT INTO "definitions" VALUES(1,1,'5337f9bd22f580c3e1de4afbfba4df02','2027-01-01 03:29:47.825697','model.shop.orders','model','orders','[]','[]','[]','[]','[]','[]','shop',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'warehouse','raw','orders',NULL,'orders','table',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}','{}','{}',NULL,NULL,NULL,NULL,NULL,NULL,0);
+INSERT INTO "definitions" VALUES(1,1,'5337f9bd22f580c3e1de4afbfba4df02','2027-01-01 05:17:33.782588','model.shop.orders','model','orders','[]','[]','[]','[]','[]','[]','shop',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'warehouse','raw','orders',NULL,'orders','table',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}','{}','{}',NULL,NULL,NULL,NULL,NULL,NULL,0);
 INSERT INTO "definitions" VALUES(2,1,'894064d91ac9c3d9ec00f8aa55c68393','2026-02-21 02:00:00.000000','test.shop.odd','test','odd','[]','[]','[]','[]','[]','[]',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'odd','elementary',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}','{}','{}',NULL,NULL,NULL,NULL,NULL,NULL,0);
 INSERT INTO "definitions" VALUES(3,1,'53eb1d4845b2c696aa3bf26bdb825cba','2026-03-02 06:00:00.000000','model.shop.orders','model','orders','[]','["sales@example.com"]','["source.shop.raw.raw_orders"]','[]','[]','[]','shop',NULL,'models/orders.sql',NULL,NULL,NULL,NULL,NULL,'f3fadad0932becb13176a16100e18f634a9818b871ab1267d329d68e50146111','db','raw','orders','"db"."raw"."orders"','orders','table',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"owner": "sales@example.com"}','{"materialized": "table"}','{}',NULL,NULL,NULL,NULL,NULL,'select * from {{ ref(''raw_orders'') }}',0);
 INSERT INTO "definitions" VALUES(4,1,'52808aeb41c9df99180f5aa0573efdfe','2026-03-02 06:00:00.000000','model.shop.revenue','model','revenue','[]','[]','["model.shop.orders"]','[]','[]','[]','shop',NULL,'models/revenue.sql',NULL,NULL,NULL,NULL,NULL,'ad450cc4da894ea0d241dbca0c4e237d220d1fac40140fa2663aec69ed11a48f','db','raw','revenue','"db"."raw"."revenue"','revenue','table',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}','{"materialized": "table"}','{}',NULL,NULL,NULL,NULL,NULL,'select count(*) as n from {{ ref(''orders'') }}',0);
@@ -330,8 +334,8 @@ CREATE TABLE deliveries (
 	CONSTRAINT fk_deliveries_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id), 
 	CONSTRAINT fk_deliveries_audience_id FOREIGN KEY(audience_id) REFERENCES audiences (id)
 );
-INSERT INTO "deliveries" VALUES(1,1,1,'d6384a2e-74ca-477c-b64f-003965a7c428','hook','','{"event": "opened", "title": "Rows are missing from raw.events", "place": "Normal · shop/default · incident 1", "at": "2027-01-01T03:29:51.681866Z", "parts": [{"heading": "", "text": "The monitor raw.events.volume reported a problem: rows on 2026-03-01: 0 is far below the expected 22 to 61.", "is_code": false}, {"heading": "Failing since 2026-03-02 07:00 UTC", "text": "• raw.events.volume", "is_code": false}, {"heading": "After the fix, run", "text": "dbt build --select source:raw.events+ && riverhead monitor --select ''id = \"source.shop.raw.events\"''", "is_code": true}, {"heading": "", "text": "Put `riverhead run --` before each dbt command, so that its result is recorded.", "is_code": false}], "severity": "normal", "root": "source.shop.raw.events", "mentions": [], "link": null, "link_label": "", "data": {"incident": {"id": "1", "project": "shop", "environment": "default", "status": "open", "severity": "normal", "title": "Rows are missing from raw.events", "root": "source.shop.raw.events", "confidence": "high", "reasons": ["The monitor raw.events.volume reported a problem: rows on 2026-03-01: 0 is far below the expected 22 to 61."], "waiting_for": null, "opened_at": "2026-03-02T07:00:00Z", "updated_at": "2026-03-02T07:00:00Z", "resolved_at": null, "resolution": null, "merged_into": null, "assignee": null, "ticket_id": null, "ticket_url": null, "findings": [{"check": "monitor.source.shop.raw.events.volume", "kind": "monitor", "resource": "source.shop.raw.events", "active": true, "name": "raw.events.volume", "outcome": "fail", "since": "2026-03-02T07:00:00Z", "last_seen_at": "2026-03-02T07:00:00Z", "ended_at": null, "ending": null, "owners": [], "message": "rows on 2026-03-01: 0 is far below the expected 22 to 61.", "failed_batches": [], "recovery": null, "ended_by": null}]}, "url": null}}','this is the first alert for the incident; no routes are set, so every channel gets every alert','sent',1,'2027-01-01 03:29:51.681866','2027-01-01 03:29:51.681866','2027-01-01 03:29:52.089540',NULL,NULL,NULL,NULL);
-INSERT INTO "deliveries" VALUES(2,1,2,'1945161b-443a-4c95-b1eb-d39760704b56','hook','','{"event": "opened", "title": "Checks fail after a change to orders", "place": "Normal · shop/default · incident 2", "at": "2027-01-01T03:29:51.681866Z", "parts": [{"heading": "", "text": "The code of orders changed: the grouping.\nThis check last passed before that change.\nunique_orders_id failed on orders itself.", "is_code": false}, {"heading": "Changes just before the failure", "text": "model orders was edited", "is_code": false}, {"heading": "Failing since 2026-03-02 08:00 UTC", "text": "• unique_orders_id: Got 3 results", "is_code": false}, {"heading": "Impact", "text": "1 downstream resource: revenue", "is_code": false}, {"heading": "Owners", "text": "sales@example.com", "is_code": false}, {"heading": "After the fix, run", "text": "dbt build --select orders+", "is_code": true}, {"heading": "", "text": "Put `riverhead run --` before each dbt command, so that its result is recorded.", "is_code": false}], "severity": "normal", "root": "model.shop.orders", "mentions": ["sales@example.com"], "link": null, "link_label": "", "data": {"incident": {"id": "2", "project": "shop", "environment": "default", "status": "open", "severity": "normal", "title": "Checks fail after a change to orders", "root": "model.shop.orders", "confidence": "high", "reasons": ["The code of orders changed: the grouping.", "This check last passed before that change.", "unique_orders_id failed on orders itself."], "waiting_for": null, "opened_at": "2026-03-02T08:00:02Z", "updated_at": "2026-03-02T08:00:03Z", "resolved_at": null, "resolution": null, "merged_into": null, "assignee": null, "ticket_id": null, "ticket_url": null, "findings": [{"check": "test.shop.unique_orders_id.dbc9e29c30", "kind": "test", "resource": "model.shop.orders", "active": true, "name": "unique_orders_id", "outcome": "fail", "since": "2026-03-02T08:00:02Z", "last_seen_at": "2026-03-02T08:00:02Z", "ended_at": null, "ending": null, "owners": ["sales@example.com"], "message": "Got 3 results", "failed_batches": [], "recovery": null, "ended_by": null}]}, "url": null}}','this is the first alert for the incident; no routes are set, so every channel gets every alert','sent',1,'2027-01-01 03:29:51.681866','2027-01-01 03:29:51.681866','2027-01-01 03:29:52.104494',NULL,NULL,NULL,NULL);
+INSERT INTO "deliveries" VALUES(1,1,1,'60768f8a-c0c8-421e-89a0-264e742599f4','hook','','{"event": "opened", "title": "Rows are missing from raw.events", "place": "Normal · shop/default · incident 1", "at": "2027-01-01T05:17:39.852434Z", "parts": [{"heading": "", "text": "The monitor raw.events.volume reported a problem: rows on 2026-03-01: 0 is far below the expected 32 to 48.", "is_code": false}, {"heading": "Failing since 2026-03-02 07:00 UTC", "text": "• raw.events.volume", "is_code": false}, {"heading": "After the fix, run", "text": "dbt build --select source:raw.events+ && riverhead monitor --select ''id = \"source.shop.raw.events\"''", "is_code": true}, {"heading": "", "text": "Put `riverhead run --` before each dbt command, so that its result is recorded.", "is_code": false}], "severity": "normal", "root": "source.shop.raw.events", "mentions": [], "link": null, "link_label": "", "data": {"incident": {"id": "1", "project": "shop", "environment": "default", "status": "open", "severity": "normal", "title": "Rows are missing from raw.events", "root": "source.shop.raw.events", "confidence": "high", "reasons": ["The monitor raw.events.volume reported a problem: rows on 2026-03-01: 0 is far below the expected 32 to 48."], "waiting_for": null, "opened_at": "2026-03-02T07:00:00Z", "updated_at": "2026-03-02T07:00:00Z", "resolved_at": null, "resolution": null, "merged_into": null, "assignee": null, "ticket_id": null, "ticket_url": null, "findings": [{"check": "monitor.source.shop.raw.events.volume", "kind": "monitor", "resource": "source.shop.raw.events", "active": true, "name": "raw.events.volume", "outcome": "fail", "since": "2026-03-02T07:00:00Z", "last_seen_at": "2026-03-02T07:00:00Z", "ended_at": null, "ending": null, "owners": [], "message": "rows on 2026-03-01: 0 is far below the expected 32 to 48.", "failed_batches": [], "recovery": null, "ended_by": null}]}, "url": null}}','this is the first alert for the incident; no routes are set, so every channel gets every alert','sent',1,'2027-01-01 05:17:39.852434','2027-01-01 05:17:39.852434','2027-01-01 05:17:40.172470',NULL,NULL,NULL,NULL);
+INSERT INTO "deliveries" VALUES(2,1,2,'9b946ffe-264c-4274-a8f3-9d187df732ab','hook','','{"event": "opened", "title": "Checks fail after a change to orders", "place": "Normal · shop/default · incident 2", "at": "2027-01-01T05:17:39.852434Z", "parts": [{"heading": "", "text": "The code of orders changed: the grouping.\nThis check last passed before that change.\nunique_orders_id failed on orders itself.", "is_code": false}, {"heading": "Changes just before the failure", "text": "model orders was edited", "is_code": false}, {"heading": "Failing since 2026-03-02 08:00 UTC", "text": "• unique_orders_id: Got 3 results", "is_code": false}, {"heading": "Impact", "text": "1 downstream resource: revenue", "is_code": false}, {"heading": "Owners", "text": "sales@example.com", "is_code": false}, {"heading": "After the fix, run", "text": "dbt build --select orders+", "is_code": true}, {"heading": "", "text": "Put `riverhead run --` before each dbt command, so that its result is recorded.", "is_code": false}], "severity": "normal", "root": "model.shop.orders", "mentions": ["sales@example.com"], "link": null, "link_label": "", "data": {"incident": {"id": "2", "project": "shop", "environment": "default", "status": "open", "severity": "normal", "title": "Checks fail after a change to orders", "root": "model.shop.orders", "confidence": "high", "reasons": ["The code of orders changed: the grouping.", "This check last passed before that change.", "unique_orders_id failed on orders itself."], "waiting_for": null, "opened_at": "2026-03-02T08:00:02Z", "updated_at": "2026-03-02T08:00:03Z", "resolved_at": null, "resolution": null, "merged_into": null, "assignee": null, "ticket_id": null, "ticket_url": null, "findings": [{"check": "test.shop.unique_orders_id.dbc9e29c30", "kind": "test", "resource": "model.shop.orders", "active": true, "name": "unique_orders_id", "outcome": "fail", "since": "2026-03-02T08:00:02Z", "last_seen_at": "2026-03-02T08:00:02Z", "ended_at": null, "ending": null, "owners": ["sales@example.com"], "message": "Got 3 results", "failed_batches": [], "recovery": null, "ended_by": null}]}, "url": null}}','this is the first alert for the incident; no routes are set, so every channel gets every alert','sent',1,'2027-01-01 05:17:39.852434','2027-01-01 05:17:39.852434','2027-01-01 05:17:40.192348',NULL,NULL,NULL,NULL);
 CREATE TABLE edges (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -363,7 +367,7 @@ CREATE TABLE findings (
 	diagnosed BOOLEAN NOT NULL, 
 	good_at DATETIME, 
 	apart_since DATETIME, 
-	suspects TEXT, recovery TEXT, 
+	suspects TEXT, recovery TEXT, investigation TEXT, 
 	CONSTRAINT pk_findings PRIMARY KEY (id), 
 	CONSTRAINT fk_findings_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id), 
 	CONSTRAINT fk_findings_check_id FOREIGN KEY(check_id) REFERENCES checks (id), 
@@ -371,8 +375,8 @@ CREATE TABLE findings (
 	CONSTRAINT fk_findings_last_result_id FOREIGN KEY(last_result_id) REFERENCES results (id), 
 	CONSTRAINT fk_findings_incident_id FOREIGN KEY(incident_id) REFERENCES incidents (id)
 );
-INSERT INTO "findings" VALUES(1,1,14,'fail','2026-03-02 07:00:00.000000',16,16,'[]',NULL,NULL,NULL,'2026-03-02 07:00:00.000000',NULL,'',1,0,1,NULL,NULL,'[{"node": "source.shop.raw.events", "aspect": "missing_rows", "detail": "", "prior": 2.5, "link": 0.0}, {"node": "source.shop.raw.events", "aspect": "load", "detail": "", "prior": 3.0, "link": 0.5}, {"node": "source.shop.raw.events", "aspect": "check", "detail": "1", "prior": 3.01, "link": 0.5}, {"node": "source.shop.raw.events", "aspect": "failed_build", "detail": "", "prior": 3.0, "link": 1.25, "via": "a table that was not rebuilt"}]',NULL);
-INSERT INTO "findings" VALUES(2,1,7,'fail','2026-03-02 08:00:02.000000',20,20,'[]',NULL,NULL,'2026-03-02 06:00:02.000000','2026-03-02 08:00:02.000000',NULL,'',2,0,1,'2026-03-02 06:00:02.000000',NULL,'[{"node": "model.shop.orders", "aspect": "change", "detail": "1", "prior": 0.75, "link": 0.0, "note": "The code of orders changed: the grouping."}, {"node": "model.shop.orders", "aspect": "duplicates", "detail": "", "prior": 3.0, "link": 0.0}, {"node": "model.shop.orders", "aspect": "check", "detail": "2", "prior": 3.01, "link": 0.5}, {"node": "source.shop.raw.raw_orders", "aspect": "values", "detail": "id", "prior": 3.0, "link": 2.0, "distance": 1, "via": "a key"}]',NULL);
+INSERT INTO "findings" VALUES(1,1,14,'fail','2026-03-02 07:00:00.000000',16,16,'[]',NULL,NULL,NULL,'2026-03-02 07:00:00.000000',NULL,'',1,0,1,NULL,NULL,'[{"node": "source.shop.raw.events", "aspect": "missing_rows", "detail": "", "prior": 2.5, "link": 0.0}, {"node": "source.shop.raw.events", "aspect": "load", "detail": "", "prior": 3.0, "link": 0.5}, {"node": "source.shop.raw.events", "aspect": "check", "detail": "1", "prior": 3.01, "link": 0.5}, {"node": "source.shop.raw.events", "aspect": "failed_build", "detail": "", "prior": 3.0, "link": 1.25, "via": "a table that was not rebuilt"}]',NULL,NULL);
+INSERT INTO "findings" VALUES(2,1,7,'fail','2026-03-02 08:00:02.000000',20,20,'[]',NULL,NULL,'2026-03-02 06:00:02.000000','2026-03-02 08:00:02.000000',NULL,'',2,0,1,'2026-03-02 06:00:02.000000',NULL,'[{"node": "model.shop.orders", "aspect": "change", "detail": "1", "prior": 0.75, "link": 0.0, "note": "The code of orders changed: the grouping."}, {"node": "model.shop.orders", "aspect": "duplicates", "detail": "", "prior": 3.0, "link": 0.0}, {"node": "model.shop.orders", "aspect": "check", "detail": "2", "prior": 3.01, "link": 0.5}, {"node": "source.shop.raw.raw_orders", "aspect": "values", "detail": "id", "prior": 3.0, "link": 2.0, "distance": 1, "via": "a key"}]',NULL,NULL);
 CREATE TABLE incidents (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -397,7 +401,7 @@ CREATE TABLE incidents (
 	CONSTRAINT fk_incidents_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id), 
 	CONSTRAINT fk_incidents_root_id FOREIGN KEY(root_id) REFERENCES resources (id)
 );
-INSERT INTO "incidents" VALUES(1,1,6,'acknowledged','normal','Rows are missing from raw.events','high','["The monitor raw.events.volume reported a problem: rows on 2026-03-01: 0 is far below the expected 22 to 61."]','2026-03-02 07:00:00.000000','2027-01-01 03:29:52.380890',0,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "incidents" VALUES(1,1,6,'acknowledged','normal','Rows are missing from raw.events','high','["The monitor raw.events.volume reported a problem: rows on 2026-03-01: 0 is far below the expected 32 to 48."]','2026-03-02 07:00:00.000000','2027-01-01 05:17:40.604076',0,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
 INSERT INTO "incidents" VALUES(2,1,1,'open','normal','Checks fail after a change to orders','high','["The code of orders changed: the grouping.", "This check last passed before that change.", "unique_orders_id failed on orders itself."]','2026-03-02 08:00:02.000000','2026-03-02 08:00:03.000000',0,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE invocations (
 	id INTEGER NOT NULL, 
@@ -454,10 +458,10 @@ INSERT INTO "invocations" VALUES(5,1,3,'run-2026022502','{"elementary": "2"}','2
 INSERT INTO "invocations" VALUES(6,1,3,'run-2026022602','{"elementary": "2"}','2026-02-26 02:00:00.000000','2026-02-26 02:00:59.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build',NULL,NULL,NULL,'prod',NULL,NULL,NULL,'old',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'shop',NULL,NULL,NULL,NULL,NULL,6,0,'{"pass": 1}',NULL,'{}',2);
 INSERT INTO "invocations" VALUES(7,1,3,'run-2026022702','{"elementary": "2"}','2026-02-27 02:00:00.000000','2026-02-27 02:01:01.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build',NULL,NULL,NULL,'prod',NULL,NULL,NULL,'old',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'shop',NULL,NULL,NULL,NULL,NULL,7,0,'{"pass": 1}',NULL,'{}',2);
 INSERT INTO "invocations" VALUES(8,1,3,'run-2026022802','{"elementary": "2"}','2026-02-28 02:00:00.000000','2026-02-28 02:00:58.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build',NULL,NULL,NULL,'prod',NULL,NULL,NULL,'old',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'shop',NULL,NULL,NULL,NULL,NULL,8,0,'{"pass": 1}',NULL,'{}',2);
-INSERT INTO "invocations" VALUES(9,1,7,'a4f98163-2642-43e8-9ca3-e5605906c280','{"run_results": "bc1bb0b57f4da0d386284aa8be1046b9"}','2026-03-02 06:00:00.000000','2026-03-02 06:00:03.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build','1.11.0',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,9,0,'{"pass": 4}',NULL,NULL,1);
-INSERT INTO "invocations" VALUES(10,1,14,'a84d158c-fbd0-4b43-a0c4-398ca583344f','{}','2026-03-02 07:00:00.000000','2026-03-02 07:00:00.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','monitor',NULL,NULL,NULL,NULL,NULL,NULL,NULL,'riverhead monitor',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,'{}',NULL,NULL,2);
-INSERT INTO "invocations" VALUES(11,1,15,'11ac9b0b-3b05-48c7-8639-45f911d59ef9','{"run_results": "0c6676e941115a8967e2a962a0adb6fe"}','2026-03-02 08:00:00.000000','2026-03-02 08:00:03.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build','1.11.0',NULL,NULL,NULL,NULL,NULL,NULL,'dag','1',NULL,NULL,'orders','1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,10,0,'{"pass": 3, "fail": 1}',1,NULL,1);
-INSERT INTO "invocations" VALUES(12,2,17,'161ac035-11b0-41eb-8190-9acaa9759269','{"run_results": "b2cda0491ac99234014bf4f76059d454"}','2026-03-02 09:00:00.000000','2026-03-02 09:00:03.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build','1.11.0',NULL,NULL,'default',NULL,'dbt_cloud','31','nightly','1001','http://127.0.0.1:44633/deploy/70403100000001/projects/11/jobs/31','http://127.0.0.1:44633/deploy/70403100000001/projects/11/runs/1001',NULL,NULL,'api','Triggered via API',NULL,'00000000000000000000000000000000000003e9','70403100000001','11',NULL,'Production','21',NULL,NULL,NULL,11,0,'{"pass": 1}',1,NULL,1);
+INSERT INTO "invocations" VALUES(9,1,7,'a8730473-4ecd-4d8e-8916-5cb7b36e9959','{"run_results": "bc1bb0b57f4da0d386284aa8be1046b9"}','2026-03-02 06:00:00.000000','2026-03-02 06:00:03.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build','1.11.0',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,9,0,'{"pass": 4}',NULL,NULL,1);
+INSERT INTO "invocations" VALUES(10,1,14,'f866d126-e57c-4cde-9997-9cd2bc003c57','{}','2026-03-02 07:00:00.000000','2026-03-02 07:00:00.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','monitor',NULL,NULL,NULL,NULL,NULL,NULL,NULL,'riverhead monitor',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,'{}',NULL,NULL,2);
+INSERT INTO "invocations" VALUES(11,1,15,'7b61f47b-90d0-441e-b311-6afcc49664b6','{"run_results": "0c6676e941115a8967e2a962a0adb6fe"}','2026-03-02 08:00:00.000000','2026-03-02 08:00:03.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build','1.11.0',NULL,NULL,NULL,NULL,NULL,NULL,'dag','1',NULL,NULL,'orders','1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,10,0,'{"pass": 3, "fail": 1}',1,NULL,1);
+INSERT INTO "invocations" VALUES(12,2,17,'2f120c12-b8c4-454b-8ee1-f0e3c3d3c0d2','{"run_results": "b2cda0491ac99234014bf4f76059d454"}','2026-03-02 09:00:00.000000','2026-03-02 09:00:03.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build','1.11.0',NULL,NULL,'default',NULL,'dbt_cloud','31','nightly','1001','http://127.0.0.1:32981/deploy/70403100000001/projects/11/jobs/31','http://127.0.0.1:32981/deploy/70403100000001/projects/11/runs/1001',NULL,NULL,'api','Triggered via API',NULL,'00000000000000000000000000000000000003e9','70403100000001','11',NULL,'Production','21',NULL,NULL,NULL,11,0,'{"pass": 1}',1,NULL,1);
 CREATE TABLE job_runs (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -491,7 +495,7 @@ CREATE TABLE label_keys (
 	secret TEXT NOT NULL, 
 	CONSTRAINT pk_label_keys PRIMARY KEY (id)
 );
-INSERT INTO "label_keys" VALUES(1,'segments','d72465e806342456da3b7432ae77a2c5bb5e84c31894fbc2f0b9c827424ad8ad');
+INSERT INTO "label_keys" VALUES(1,'segments','2681ada625e1525c9c62f87fb09233464db091c95f9b39d6ad557dd92f220733');
 CREATE TABLE meta_values (
 	id INTEGER NOT NULL, 
 	resource_id INTEGER NOT NULL, 
@@ -529,7 +533,7 @@ CREATE TABLE monitors (
 	CONSTRAINT fk_monitors_check_id FOREIGN KEY(check_id) REFERENCES checks (id), 
 	CONSTRAINT fk_monitors_test_id FOREIGN KEY(test_id) REFERENCES nodes (id)
 );
-INSERT INTO "monitors" VALUES(1,1,14,'monitor.source.shop.raw.events.volume','raw.events.volume','volume','{"type": "volume", "time_column": "created_at"}','{"checked_at": "2026-03-02T07:00:00Z", "basis": "c9569cbd65086c5e266501e995cac4ec", "watch": {"slicing": {"time_column": "created_at", "bucket": {"period": "day", "count": 1}}, "measures": [{"metric": "row_count"}], "end": "2026-03-02T00:00:00Z"}, "counted_after": "2026-02-28T01:00:00Z", "bad_since": "2026-03-01T00:00:00Z"}',NULL,NULL,NULL);
+INSERT INTO "monitors" VALUES(1,1,14,'monitor.source.shop.raw.events.volume','raw.events.volume','volume','{"type": "volume", "time_column": "created_at"}','{"checked_at": "2026-03-02T07:00:00Z", "basis": "c9569cbd65086c5e266501e995cac4ec", "watch": {"slicing": {"time_column": "created_at", "bucket": {"period": "day", "count": 1}}, "measures": [{"metric": "row_count"}], "end": "2026-03-02T00:00:00Z", "sql_context": {"adapter": "duckdb", "now": "2026-03-02T07:00:00Z"}, "began": "2026-02-01T00:00:00Z", "usual_rows": 40}, "counted_after": "2026-02-28T01:00:00Z", "bad_since": "2026-03-01T00:00:00Z", "arrivals": {"days": [["2026-03-01T00:00:00Z", "P0D", "PT25200S", false]], "rows": {"2026-02-23T00:00:00Z": 42, "2026-02-24T00:00:00Z": 42, "2026-02-25T00:00:00Z": 40, "2026-02-26T00:00:00Z": 40, "2026-02-27T00:00:00Z": 40, "2026-02-28T00:00:00Z": 41, "2026-03-01T00:00:00Z": 38, "2026-03-02T00:00:00Z": 0}, "scanned_at": "2026-03-02T07:00:00Z"}, "ledger": {"cut": "2026-02-28T00:00:00Z", "older": 1120, "total": 1158, "counted_at": "2026-03-02T07:00:00Z", "owed": 40, "oldest": 1769817600.0}, "counted_at": "2026-03-02T07:00:00Z"}',NULL,NULL,NULL);
 INSERT INTO "monitors" VALUES(2,1,15,'monitor.source.shop.raw.events.schema','raw.events.schema','schema','{"type": "schema", "time_column": "created_at"}','{"checked_at": "2026-03-02T07:00:00Z", "accepted": [["id", "INTEGER"], ["created_at", "TIMESTAMP"], ["amount", "DOUBLE"], ["status", "VARCHAR"], ["email", "VARCHAR"]], "seen": [["id", "INTEGER"], ["created_at", "TIMESTAMP"], ["amount", "DOUBLE"], ["status", "VARCHAR"], ["email", "VARCHAR"]]}',NULL,NULL,NULL);
 CREATE TABLE nodes (
 	id INTEGER NOT NULL, 
@@ -557,7 +561,7 @@ CREATE TABLE nodes (
 	CONSTRAINT fk_nodes_ran_definition_id FOREIGN KEY(ran_definition_id) REFERENCES definitions (id), 
 	CONSTRAINT fk_nodes_ran_compiled_id FOREIGN KEY(ran_compiled_id) REFERENCES compiled_code (id)
 );
-INSERT INTO "nodes" VALUES(1,1,'model.shop.orders','model','orders','live','2027-01-01 03:29:47.825697','[]','[]',1,9,3,'2026-03-02 08:00:00.000000','table',9,3,NULL);
+INSERT INTO "nodes" VALUES(1,1,'model.shop.orders','model','orders','live','2027-01-01 05:17:33.782588','[]','[]',1,9,3,'2026-03-02 08:00:00.000000','table',9,3,NULL);
 INSERT INTO "nodes" VALUES(2,1,'test.shop.odd','test','odd','gone','2026-02-21 02:00:00.000000','[]','[]',NULL,2,NULL,NULL,NULL,NULL,NULL,NULL);
 INSERT INTO "nodes" VALUES(3,1,'model.shop.revenue','model','revenue','live','2026-03-02 06:00:00.000000','[]','[]',4,4,2,'2026-03-02 06:00:00.000000','table',4,2,NULL);
 INSERT INTO "nodes" VALUES(4,1,'source.shop.raw.raw_orders','source','raw_orders','live','2026-03-02 06:00:00.000000','[]','[]',5,5,NULL,NULL,NULL,5,NULL,NULL);
@@ -572,8 +576,8 @@ CREATE TABLE outbox (
 	CONSTRAINT pk_outbox PRIMARY KEY (id), 
 	CONSTRAINT fk_outbox_incident_id FOREIGN KEY(incident_id) REFERENCES incidents (id)
 );
-INSERT INTO "outbox" VALUES(1,1,'2027-01-01 03:29:51.681866');
-INSERT INTO "outbox" VALUES(2,2,'2027-01-01 03:29:51.681866');
+INSERT INTO "outbox" VALUES(1,1,'2027-01-01 05:17:39.852434');
+INSERT INTO "outbox" VALUES(2,2,'2027-01-01 05:17:39.852434');
 CREATE TABLE personal_columns (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -714,28 +718,28 @@ INSERT INTO "points" VALUES(12,1770163200.0,24.0,X'C9806781399632E5BA173F6E6DA35
 INSERT INTO "points" VALUES(12,1770249600.0,24.0,X'29ACF1BF5CE87BA8EFAC4AE771DC91BC',42.0,42,NULL,6,6,NULL,NULL,NULL,NULL);
 INSERT INTO "points" VALUES(12,1770336000.0,24.0,X'17CDD8947B6D9E62C85E64C49B4869EF',41.0,41,NULL,7,7,NULL,NULL,NULL,NULL);
 INSERT INTO "points" VALUES(12,1770422400.0,24.0,X'E197FEE830144E657DC65C70A847654D',41.0,41,NULL,8,8,NULL,NULL,NULL,NULL);
-INSERT INTO "points" VALUES(12,1770508800.0,24.0,X'1AC88333C946317816D26870954FF250',38.0,38,NULL,9,9,3982.0,2011.0,6404.0,-208.0);
+INSERT INTO "points" VALUES(12,1770508800.0,24.0,X'1AC88333C946317816D26870954FF250',38.0,38,NULL,9,9,3982.0,2205.0,6123.0,-240.0);
 INSERT INTO "points" VALUES(12,1770595200.0,24.0,X'93FFE55F0941D96EF1866535C56A0FC1',42.0,42,NULL,10,10,NULL,NULL,NULL,NULL);
-INSERT INTO "points" VALUES(12,1770681600.0,24.0,X'F0FCE182F69B8516DEF3CE7A55E93D3A',39.0,39,NULL,11,9,4114.0,2219.0,6352.0,-262.0);
-INSERT INTO "points" VALUES(12,1770768000.0,24.0,X'7CBA0E9816E1BAE34402FD9F198AD9DD',40.0,40,NULL,12,9,3939.0,2125.0,6089.0,107.0);
-INSERT INTO "points" VALUES(12,1770854400.0,24.0,X'D7A8FB7D276C2261CC7F106F536A2278',40.0,40,NULL,13,9,4106.0,2237.0,6307.0,-131.0);
-INSERT INTO "points" VALUES(12,1770940800.0,24.0,X'ED9BFD47ACD7302DA2E2A2FC7C47BEA8',40.0,40,NULL,14,9,4028.0,2223.0,6154.0,-36.0);
-INSERT INTO "points" VALUES(12,1771027200.0,24.0,X'E5F44CF1552F181BE952AAA713AE9E9A',40.0,40,NULL,15,9,4018.0,2220.0,6138.0,-23.0);
-INSERT INTO "points" VALUES(12,1771113600.0,24.0,X'B88907775FF740F45B6F2575584C6F65',38.0,38,NULL,16,9,3962.0,2188.0,6064.0,-213.0);
-INSERT INTO "points" VALUES(12,1771200000.0,24.0,X'43BD943D33C5D6F1DD15FBE6217797C1',39.0,39,NULL,17,9,3955.0,2184.0,6062.0,-71.0);
-INSERT INTO "points" VALUES(12,1771286400.0,24.0,X'C12DB8B07A5E46C181A99866B55134CA',40.0,40,NULL,18,9,3949.0,2171.0,6058.0,90.0);
-INSERT INTO "points" VALUES(12,1771372800.0,24.0,X'6317DC57BE164F6FE9AD2C7EEC06C290',41.0,41,NULL,19,9,3965.0,2168.0,6093.0,234.0);
-INSERT INTO "points" VALUES(12,1771459200.0,24.0,X'D2C284B6503925034789E5678C01E613',40.0,40,NULL,20,9,4026.0,2193.0,6195.0,-33.0);
-INSERT INTO "points" VALUES(12,1771545600.0,24.0,X'A3F9ECF1321D0A509037B54189C81773',38.0,38,NULL,21,9,4011.0,2170.0,6192.0,-267.0);
-INSERT INTO "points" VALUES(12,1771632000.0,24.0,X'70C4017BD968ACD12F86DC617E8DE574',38.0,38,NULL,22,9,3948.0,2141.0,6094.0,-189.0);
-INSERT INTO "points" VALUES(12,1771718400.0,24.0,X'668FD7AC541CA70C49BC7F82E1E61E7A',39.0,39,NULL,23,9,3842.0,2092.0,5933.0,103.0);
-INSERT INTO "points" VALUES(12,1771804800.0,24.0,X'F0DEE34C1BB1FD7746AB93637730F4D3',42.0,42,NULL,24,9,3891.0,2095.0,6027.0,522.0);
-INSERT INTO "points" VALUES(12,1771891200.0,24.0,X'641511B097FCDF70D193C12BBDDB0A78',42.0,42,NULL,25,9,3999.0,2168.0,6173.0,338.0);
-INSERT INTO "points" VALUES(12,1771977600.0,24.0,X'97E7FA1461A21462F405136549CC4922',40.0,40,NULL,26,9,4061.0,2206.0,6265.0,-76.0);
-INSERT INTO "points" VALUES(12,1772064000.0,24.0,X'3925AF8C16E166A4BB84094B9B85FB9C',40.0,40,NULL,27,9,4034.0,2165.0,6251.0,-42.0);
-INSERT INTO "points" VALUES(12,1772150400.0,24.0,X'DE888E60173179D8454F4EC95D0BF486',40.0,40,NULL,28,9,4010.0,2140.0,6232.0,-13.0);
-INSERT INTO "points" VALUES(12,1772236800.0,24.0,X'CB6FB49C484F152256FF53914A385DFD',41.0,41,NULL,29,9,4010.0,2127.0,6249.0,150.0);
-INSERT INTO "points" VALUES(12,1772323200.0,24.0,X'1BA64D60DE7A44652963372E46AA5091',38.0,38,NULL,30,9,4009.0,2137.0,6245.0,-258.0);
+INSERT INTO "points" VALUES(12,1770681600.0,24.0,X'F0FCE182F69B8516DEF3CE7A55E93D3A',39.0,39,NULL,11,9,4114.0,2638.0,5789.0,-364.0);
+INSERT INTO "points" VALUES(12,1770768000.0,24.0,X'7CBA0E9816E1BAE34402FD9F198AD9DD',40.0,40,NULL,12,11,39345.0,25523.0,54997.0,148.0);
+INSERT INTO "points" VALUES(12,1770854400.0,24.0,X'D7A8FB7D276C2261CC7F106F536A2278',40.0,40,NULL,13,9,4102.0,2763.0,5602.0,-192.0);
+INSERT INTO "points" VALUES(12,1770940800.0,24.0,X'ED9BFD47ACD7302DA2E2A2FC7C47BEA8',40.0,40,NULL,14,9,4025.0,2826.0,5355.0,-53.0);
+INSERT INTO "points" VALUES(12,1771027200.0,24.0,X'E5F44CF1552F181BE952AAA713AE9E9A',40.0,40,NULL,15,9,4016.0,2888.0,5261.0,-37.0);
+INSERT INTO "points" VALUES(12,1771113600.0,24.0,X'B88907775FF740F45B6F2575584C6F65',38.0,38,NULL,16,9,3963.0,2880.0,5156.0,-397.0);
+INSERT INTO "points" VALUES(12,1771200000.0,24.0,X'43BD943D33C5D6F1DD15FBE6217797C1',39.0,39,NULL,17,9,3955.0,2895.0,5122.0,-135.0);
+INSERT INTO "points" VALUES(12,1771286400.0,24.0,X'C12DB8B07A5E46C181A99866B55134CA',40.0,40,NULL,18,11,39492.0,29585.0,50322.0,158.0);
+INSERT INTO "points" VALUES(12,1771372800.0,24.0,X'6317DC57BE164F6FE9AD2C7EEC06C290',41.0,41,NULL,19,11,39649.0,30100.0,50041.0,431.0);
+INSERT INTO "points" VALUES(12,1771459200.0,24.0,X'D2C284B6503925034789E5678C01E613',40.0,40,NULL,20,11,40234.0,30855.0,50405.0,-67.0);
+INSERT INTO "points" VALUES(12,1771545600.0,24.0,X'A3F9ECF1321D0A509037B54189C81773',38.0,38,NULL,21,11,40093.0,31112.0,49802.0,-637.0);
+INSERT INTO "points" VALUES(12,1771632000.0,24.0,X'70C4017BD968ACD12F86DC617E8DE574',38.0,38,NULL,22,11,39490.0,30529.0,49199.0,-450.0);
+INSERT INTO "points" VALUES(12,1771718400.0,24.0,X'668FD7AC541CA70C49BC7F82E1E61E7A',39.0,39,NULL,23,11,38468.0,29571.0,48152.0,184.0);
+INSERT INTO "points" VALUES(12,1771804800.0,24.0,X'F0DEE34C1BB1FD7746AB93637730F4D3',42.0,42,NULL,24,11,38937.0,30409.0,48150.0,1068.0);
+INSERT INTO "points" VALUES(12,1771891200.0,24.0,X'641511B097FCDF70D193C12BBDDB0A78',42.0,42,NULL,25,11,39966.0,31124.0,49525.0,694.0);
+INSERT INTO "points" VALUES(12,1771977600.0,24.0,X'97E7FA1461A21462F405136549CC4922',40.0,40,NULL,26,11,40569.0,31622.0,50242.0,-171.0);
+INSERT INTO "points" VALUES(12,1772064000.0,24.0,X'3925AF8C16E166A4BB84094B9B85FB9C',40.0,40,NULL,27,11,40306.0,31809.0,49447.0,-97.0);
+INSERT INTO "points" VALUES(12,1772150400.0,24.0,X'DE888E60173179D8454F4EC95D0BF486',40.0,40,NULL,28,11,40083.0,31812.0,48968.0,-27.0);
+INSERT INTO "points" VALUES(12,1772236800.0,24.0,X'CB6FB49C484F152256FF53914A385DFD',41.0,41,NULL,29,11,40078.0,32003.0,48738.0,348.0);
+INSERT INTO "points" VALUES(12,1772323200.0,24.0,X'1BA64D60DE7A44652963372E46AA5091',38.0,38,NULL,30,11,40073.0,31973.0,48780.0,-708.0);
 INSERT INTO "points" VALUES(12,1772409600.0,24.0,X'C68711876FEEDE7994F9D6D79625F9FC',0.0,0,NULL,1,NULL,NULL,NULL,NULL,NULL);
 INSERT INTO "points" VALUES(13,1772438403.0,8.3333333333333338682e-04,NULL,3.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
 INSERT INTO "points" VALUES(14,1772438403.0,8.3333333333333338682e-04,NULL,0.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
@@ -782,8 +786,8 @@ CREATE TABLE resources (
 	CONSTRAINT pk_resources PRIMARY KEY (id), 
 	CONSTRAINT fk_resources_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id)
 );
-INSERT INTO "resources" VALUES(1,1,'model.shop.orders','dbt_model','orders','2027-01-01 03:29:47.825697',NULL,1,NULL,8,NULL,NULL,'model.shop.orders','orders','orders','db','raw','table',NULL,'shop','models/orders.sql','sales@example.com',NULL,NULL,'4e05e182031c3037ffd8877d0cbc132d','{"owners": ["sales@example.com"], "meta": {"owner": "sales@example.com"}, "database": "db", "schema": "raw", "object_name": "orders", "subtype": "table", "package": "shop", "path": "models/orders.sql"}');
-INSERT INTO "resources" VALUES(2,1,'table.warehouse.raw.orders','table','orders','2027-01-01 03:29:47.825697','2026-03-02 06:00:00.000000',0,NULL,NULL,'1970-01-01 00:00:00.000000',NULL,'table.warehouse.raw.orders','orders',NULL,'warehouse','raw','table',NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"database": "warehouse", "schema": "raw", "object_name": "orders", "subtype": "table", "deprecation": {"since": "1970-01-01T00:00:00Z", "reason": "dbt no longer uses this table", "left": true}}');
+INSERT INTO "resources" VALUES(1,1,'model.shop.orders','dbt_model','orders','2027-01-01 05:17:33.782588',NULL,1,NULL,8,NULL,NULL,'model.shop.orders','orders','orders','db','raw','table',NULL,'shop','models/orders.sql','sales@example.com',NULL,NULL,'4e05e182031c3037ffd8877d0cbc132d','{"owners": ["sales@example.com"], "meta": {"owner": "sales@example.com"}, "database": "db", "schema": "raw", "object_name": "orders", "subtype": "table", "package": "shop", "path": "models/orders.sql"}');
+INSERT INTO "resources" VALUES(2,1,'table.warehouse.raw.orders','table','orders','2027-01-01 05:17:33.782588','2026-03-02 06:00:00.000000',0,NULL,NULL,'1970-01-01 00:00:00.000000',NULL,'table.warehouse.raw.orders','orders',NULL,'warehouse','raw','table',NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"database": "warehouse", "schema": "raw", "object_name": "orders", "subtype": "table", "deprecation": {"since": "1970-01-01T00:00:00Z", "reason": "dbt no longer uses this table", "left": true}}');
 INSERT INTO "resources" VALUES(3,1,'job.shop.old','job','old','2026-02-21 02:00:00.000000','2026-02-28 02:00:58.000000',0,NULL,NULL,NULL,NULL,'job.shop.old','old',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}');
 INSERT INTO "resources" VALUES(4,1,'model.shop.revenue','dbt_model','revenue','2026-03-02 06:00:00.000000',NULL,0,NULL,9,NULL,NULL,'model.shop.revenue','revenue','revenue','db','raw','table',NULL,'shop','models/revenue.sql',NULL,NULL,NULL,'ba3e64c03b73a865abfc9a5e25c897eb','{"database": "db", "schema": "raw", "object_name": "revenue", "subtype": "table", "package": "shop", "path": "models/revenue.sql"}');
 INSERT INTO "resources" VALUES(5,1,'source.shop.raw.raw_orders','dbt_source','raw_orders','2026-03-02 06:00:00.000000',NULL,0,NULL,10,NULL,NULL,'source.shop.raw.raw_orders','raw_orders','raw_orders','db','raw',NULL,NULL,'shop',NULL,NULL,NULL,NULL,'84b9f4489a9fd220538fa3f5d5d78d48','{"database": "db", "schema": "raw", "object_name": "raw_orders", "package": "shop"}');
@@ -798,7 +802,7 @@ INSERT INTO "resources" VALUES(13,1,'dbt_column.source.shop.raw.raw_orders.statu
 INSERT INTO "resources" VALUES(14,1,'job.shop.riverhead monitor','job','riverhead monitor','2026-03-02 07:00:00.000000','2026-03-02 07:00:00.000000',0,NULL,NULL,NULL,NULL,'job.shop.riverhead monitor','riverhead monitor',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}');
 INSERT INTO "resources" VALUES(15,1,'job.shop.dag','job','dag','2026-03-02 08:00:00.000000','2026-03-02 08:00:03.000000',0,NULL,NULL,NULL,NULL,'job.shop.dag','dag',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}');
 INSERT INTO "resources" VALUES(16,2,'model.shop.elsewhere','dbt_model','elsewhere','2026-03-02 09:00:00.000000',NULL,0,NULL,18,NULL,NULL,'model.shop.elsewhere','elsewhere','elsewhere','db','raw','table',NULL,'shop','models/elsewhere.sql',NULL,NULL,NULL,'d2d98742de3bb57527d924562a98936e','{"database": "db", "schema": "raw", "object_name": "elsewhere", "subtype": "table", "package": "shop", "path": "models/elsewhere.sql"}');
-INSERT INTO "resources" VALUES(17,2,'job.cloud.31','job','nightly','2026-03-02 09:00:00.000000','2026-03-02 09:00:03.000000',0,NULL,NULL,NULL,NULL,'job.cloud.31','nightly',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"url": "http://127.0.0.1:44633/deploy/70403100000001/projects/11/jobs/31"}');
+INSERT INTO "resources" VALUES(17,2,'job.cloud.31','job','nightly','2026-03-02 09:00:00.000000','2026-03-02 09:00:03.000000',0,NULL,NULL,NULL,NULL,'job.cloud.31','nightly',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"url": "http://127.0.0.1:32981/deploy/70403100000001/projects/11/jobs/31"}');
 INSERT INTO "resources" VALUES(18,2,'table.db.raw.elsewhere','table','elsewhere','2026-03-02 09:00:00.000000',NULL,0,NULL,NULL,NULL,NULL,'table.db.raw.elsewhere','elsewhere',NULL,'db','raw','table',NULL,NULL,NULL,NULL,NULL,NULL,'c36760025a73553da3111b2dfa4b7e91','{"database": "db", "schema": "raw", "object_name": "elsewhere", "subtype": "table"}');
 CREATE TABLE result_parts (
 	id INTEGER NOT NULL, 
@@ -814,7 +818,7 @@ CREATE TABLE result_parts (
 	CONSTRAINT fk_result_parts_result_id FOREIGN KEY(result_id) REFERENCES results (id)
 );
 INSERT INTO "result_parts" VALUES(1,2,'a','generic','fail','',0,NULL,NULL,'anomaly_detection',NULL);
-INSERT INTO "result_parts" VALUES(2,16,'8a2f6d523084c1d5031b4fb08edea93a','row_count','fail','rows on 2026-03-01: 0 is far below the expected 22 to 61.',1,NULL,'c68711876feede7994f9d6d79625f9fc',NULL,NULL);
+INSERT INTO "result_parts" VALUES(2,16,'19929842309b1c293ee69ed8d9589fd7','row_count','fail','rows on 2026-03-01: 0 is far below the expected 32 to 48.',1,NULL,'c68711876feede7994f9d6d79625f9fc',NULL,NULL);
 CREATE TABLE results (
 	id INTEGER NOT NULL, 
 	invocation_key INTEGER, 
@@ -867,7 +871,7 @@ INSERT INTO "results" VALUES(12,9,6,7,8,NULL,'pass','pass','2026-03-02 06:00:02.
 INSERT INTO "results" VALUES(13,9,7,6,7,NULL,'pass','pass','2026-03-02 06:00:02.000000',NULL,NULL,'2026-03-02 06:00:01.000000','2026-03-02 06:00:02.000000',NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
 INSERT INTO "results" VALUES(14,9,8,NULL,NULL,NULL,'success','pass','2026-03-02 06:00:03.000000',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
 INSERT INTO "results" VALUES(15,10,15,NULL,6,NULL,'pass','pass','2026-03-02 07:00:00.000000',NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'5 columns, saved as the baseline.','{}',NULL,NULL,NULL,NULL,'[]',NULL,NULL);
-INSERT INTO "results" VALUES(16,10,14,NULL,6,NULL,'fail','fail','2026-03-02 07:00:00.000000',NULL,NULL,NULL,NULL,1,NULL,NULL,111600.0,NULL,NULL,NULL,NULL,NULL,NULL,'rows on 2026-03-01: 0 is far below the expected 22 to 61.','{}',NULL,NULL,NULL,NULL,'[{"trouble": "fewer_rows", "column": "", "node": ""}]',NULL,NULL);
+INSERT INTO "results" VALUES(16,10,14,NULL,6,NULL,'fail','fail','2026-03-02 07:00:00.000000',NULL,NULL,NULL,NULL,1,NULL,NULL,111600.0,NULL,NULL,NULL,NULL,NULL,NULL,'rows on 2026-03-01: 0 is far below the expected 32 to 48.','{}',NULL,NULL,NULL,NULL,'[{"trouble": "fewer_rows", "column": "", "node": ""}]',NULL,NULL);
 INSERT INTO "results" VALUES(17,11,1,1,9,3,'success','pass','2026-03-02 08:00:02.000000',NULL,NULL,'2026-03-02 08:00:01.000000','2026-03-02 08:00:02.000000',NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
 INSERT INTO "results" VALUES(18,11,5,3,4,2,'success','pass','2026-03-02 08:00:02.000000',NULL,NULL,'2026-03-02 08:00:01.000000','2026-03-02 08:00:02.000000',NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
 INSERT INTO "results" VALUES(19,11,6,7,8,NULL,'pass','pass','2026-03-02 08:00:02.000000',NULL,NULL,'2026-03-02 08:00:01.000000','2026-03-02 08:00:02.000000',NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
@@ -885,7 +889,7 @@ CREATE TABLE samples (
 	CONSTRAINT fk_samples_result_id FOREIGN KEY(result_id) REFERENCES results (id)
 );
 INSERT INTO "samples" VALUES(1,2,1,'{"is_anomalous": true}','a');
-INSERT INTO "samples" VALUES(2,16,1,'{"full_table_name": "WAREHOUSE.RAW.EVENTS", "column_name": null, "metric_name": "row_count", "dimension": null, "dimension_value": null, "start_time": "2026-03-01T00:00:00Z", "end_time": "2026-03-02T00:00:00Z", "value": 0.0, "average": 39.76844954555041, "min_value": 21.377059424343123, "max_value": 61.77640906199094, "anomaly_score": -18.54349264383554, "is_anomalous": true, "anomaly_description": "0 is far below the expected 22 to 61."}','8a2f6d523084c1d5031b4fb08edea93a');
+INSERT INTO "samples" VALUES(2,16,1,'{"full_table_name": "WAREHOUSE.RAW.EVENTS", "column_name": null, "metric_name": "row_count", "dimension": null, "dimension_value": null, "start_time": "2026-03-01T00:00:00Z", "end_time": "2026-03-02T00:00:00Z", "value": 0.0, "average": 39.759324349145615, "min_value": 31.57691683083491, "max_value": 48.584432922964396, "anomaly_score": -49.638614721478405, "is_anomalous": true, "anomaly_description": "0 is far below the expected 32 to 48."}','19929842309b1c293ee69ed8d9589fd7');
 CREATE TABLE schema_columns (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -916,9 +920,9 @@ CREATE TABLE scopes (
 	column_edges_stamp TEXT, targets TEXT, only_quiet_runs BOOLEAN, checked_at DATETIME, 
 	CONSTRAINT pk_scopes PRIMARY KEY (id)
 );
-INSERT INTO "scopes" VALUES(1,'shop','default','["db.raw"]','2026-03-02 08:00:00.000000','duckdb','1.11.0',NULL,'[{"name": "prod", "places": {"*": {"warehouse.raw": 1}}}, {"name": "prod", "addresses": ["d36debe8eb4b1f418b0250bc65886617", "bc608094007e0dc06f24ee2f63f32e70"], "server": "12ce3eb97d3b5c705086a7fc23988375", "schema": "warehouse.raw", "places": {".": {"db.raw": 2}}}]',0,'2026-03-02 07:00:00.000000');
+INSERT INTO "scopes" VALUES(1,'shop','default','["db.raw"]','2026-03-02 08:00:00.000000','duckdb','1.11.0',NULL,'[{"name": "prod", "places": {"*": {"warehouse.raw": 1}}}, {"name": "prod", "addresses": ["a5a836cf86c456e0f0d9245e351569b4", "bc608094007e0dc06f24ee2f63f32e70"], "server": "d8891ebc1cf7a34dcc1ee65341883601", "schema": "warehouse.raw", "places": {".": {"db.raw": 2}}, "by_hand": true}]',0,'2026-03-02 07:00:00.000000');
 INSERT INTO "scopes" VALUES(2,'cloud','Production','["db.raw"]','2026-03-02 09:00:00.000000','duckdb','1.11.0',NULL,'[{"name": "default", "places": {".": {"db.raw": 1}}}]',0,NULL);
-CREATE TABLE series (
+CREATE TABLE "series" (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
 	resource_id INTEGER NOT NULL, 
@@ -929,7 +933,8 @@ CREATE TABLE series (
 	slicing_digest TEXT NOT NULL, 
 	column_name TEXT, 
 	dimension TEXT, 
-	segment TEXT, properties_id INTEGER, 
+	segment TEXT, 
+	properties_id INTEGER, 
 	CONSTRAINT pk_series PRIMARY KEY (id), 
 	CONSTRAINT fk_series_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id), 
 	CONSTRAINT fk_series_resource_id FOREIGN KEY(resource_id) REFERENCES resources (id)
@@ -977,58 +982,62 @@ INSERT INTO "settings" VALUES(5,1,'personal_tags','file','["pii", "personal", "p
 INSERT INTO "settings" VALUES(6,1,'personal_columns','file','{}');
 INSERT INTO "settings" VALUES(7,1,'warehouse_mapping','file','{}');
 INSERT INTO "settings" VALUES(8,1,'monitoring.sources','file','false');
-INSERT INTO "settings" VALUES(9,1,'monitoring.business_after_build','file','false');
-INSERT INTO "settings" VALUES(10,1,'monitoring.defaults','file','{}');
-INSERT INTO "settings" VALUES(11,1,'monitoring.min_interval_minutes','file','0');
-INSERT INTO "settings" VALUES(12,1,'monitoring.timeout_seconds','file','300');
-INSERT INTO "settings" VALUES(13,1,'monitoring.max_gigabytes','file','100');
-INSERT INTO "settings" VALUES(14,1,'monitoring.threads','file','4');
-INSERT INTO "settings" VALUES(15,1,'alerts.tests','file','true');
-INSERT INTO "settings" VALUES(16,1,'alerts.enable','file','[]');
-INSERT INTO "settings" VALUES(17,1,'alerts.disable','file','[]');
-INSERT INTO "settings" VALUES(18,1,'alerts.mute','file','[]');
-INSERT INTO "settings" VALUES(19,1,'alerts.routes','file','[]');
-INSERT INTO "settings" VALUES(20,1,'alerts.digest','file','{}');
-INSERT INTO "settings" VALUES(21,1,'alerts.remind_hours','file','0');
-INSERT INTO "settings" VALUES(22,1,'alerts.wait_minutes','file','10');
-INSERT INTO "settings" VALUES(23,1,'alerts.send_seconds','file','15');
-INSERT INTO "settings" VALUES(24,1,'elementary.disable_test_alerts','file','false');
-INSERT INTO "settings" VALUES(25,1,'elementary.disable_warn_alerts','file','false');
-INSERT INTO "settings" VALUES(26,1,'elementary.disable_skipped_test_alerts','file','true');
-INSERT INTO "settings" VALUES(27,1,'elementary.disable_model_alerts','file','false');
-INSERT INTO "settings" VALUES(28,1,'elementary.disable_skipped_model_alerts','file','true');
-INSERT INTO "settings" VALUES(29,1,'elementary.disable_source_freshness_alerts','file','false');
-INSERT INTO "settings" VALUES(30,1,'file','about','{"origin": "d3e989ea386bd9573f360d2b4ea84468", "is_of_project": true, "mistakes": []}');
-INSERT INTO "settings" VALUES(31,2,'retention_days','file','36500');
-INSERT INTO "settings" VALUES(32,2,'monitors','file','[]');
-INSERT INTO "settings" VALUES(33,2,'pipeline','file','[]');
-INSERT INTO "settings" VALUES(34,2,'sample_rows','file','5');
-INSERT INTO "settings" VALUES(35,2,'personal_tags','file','["pii", "personal", "personal_data"]');
-INSERT INTO "settings" VALUES(36,2,'personal_columns','file','{}');
-INSERT INTO "settings" VALUES(37,2,'warehouse_mapping','file','{}');
-INSERT INTO "settings" VALUES(38,2,'monitoring.sources','file','false');
-INSERT INTO "settings" VALUES(39,2,'monitoring.business_after_build','file','false');
-INSERT INTO "settings" VALUES(40,2,'monitoring.defaults','file','{}');
-INSERT INTO "settings" VALUES(41,2,'monitoring.min_interval_minutes','file','0');
-INSERT INTO "settings" VALUES(42,2,'monitoring.timeout_seconds','file','300');
-INSERT INTO "settings" VALUES(43,2,'monitoring.max_gigabytes','file','100');
-INSERT INTO "settings" VALUES(44,2,'monitoring.threads','file','4');
-INSERT INTO "settings" VALUES(45,2,'alerts.tests','file','true');
-INSERT INTO "settings" VALUES(46,2,'alerts.enable','file','[]');
-INSERT INTO "settings" VALUES(47,2,'alerts.disable','file','[]');
-INSERT INTO "settings" VALUES(48,2,'alerts.mute','file','[]');
-INSERT INTO "settings" VALUES(49,2,'alerts.routes','file','[]');
-INSERT INTO "settings" VALUES(50,2,'alerts.digest','file','{}');
-INSERT INTO "settings" VALUES(51,2,'alerts.remind_hours','file','0');
-INSERT INTO "settings" VALUES(52,2,'alerts.wait_minutes','file','10');
-INSERT INTO "settings" VALUES(53,2,'alerts.send_seconds','file','15');
-INSERT INTO "settings" VALUES(54,2,'elementary.disable_test_alerts','file','false');
-INSERT INTO "settings" VALUES(55,2,'elementary.disable_warn_alerts','file','false');
-INSERT INTO "settings" VALUES(56,2,'elementary.disable_skipped_test_alerts','file','true');
-INSERT INTO "settings" VALUES(57,2,'elementary.disable_model_alerts','file','false');
-INSERT INTO "settings" VALUES(58,2,'elementary.disable_skipped_model_alerts','file','true');
-INSERT INTO "settings" VALUES(59,2,'elementary.disable_source_freshness_alerts','file','false');
-INSERT INTO "settings" VALUES(60,2,'file','about','{"origin": "d3e989ea386bd9573f360d2b4ea84468", "is_of_project": true, "mistakes": []}');
+INSERT INTO "settings" VALUES(9,1,'monitoring.budget_gigabytes','file','10');
+INSERT INTO "settings" VALUES(10,1,'monitoring.budget_minutes','file','5');
+INSERT INTO "settings" VALUES(11,1,'monitoring.business_after_build','file','false');
+INSERT INTO "settings" VALUES(12,1,'monitoring.defaults','file','{}');
+INSERT INTO "settings" VALUES(13,1,'monitoring.min_interval_minutes','file','0');
+INSERT INTO "settings" VALUES(14,1,'monitoring.timeout_seconds','file','300');
+INSERT INTO "settings" VALUES(15,1,'monitoring.max_gigabytes','file','100');
+INSERT INTO "settings" VALUES(16,1,'monitoring.threads','file','4');
+INSERT INTO "settings" VALUES(17,1,'alerts.tests','file','true');
+INSERT INTO "settings" VALUES(18,1,'alerts.enable','file','[]');
+INSERT INTO "settings" VALUES(19,1,'alerts.disable','file','[]');
+INSERT INTO "settings" VALUES(20,1,'alerts.mute','file','[]');
+INSERT INTO "settings" VALUES(21,1,'alerts.routes','file','[]');
+INSERT INTO "settings" VALUES(22,1,'alerts.digest','file','{}');
+INSERT INTO "settings" VALUES(23,1,'alerts.remind_hours','file','0');
+INSERT INTO "settings" VALUES(24,1,'alerts.wait_minutes','file','10');
+INSERT INTO "settings" VALUES(25,1,'alerts.send_seconds','file','15');
+INSERT INTO "settings" VALUES(26,1,'elementary.disable_test_alerts','file','false');
+INSERT INTO "settings" VALUES(27,1,'elementary.disable_warn_alerts','file','false');
+INSERT INTO "settings" VALUES(28,1,'elementary.disable_skipped_test_alerts','file','true');
+INSERT INTO "settings" VALUES(29,1,'elementary.disable_model_alerts','file','false');
+INSERT INTO "settings" VALUES(30,1,'elementary.disable_skipped_model_alerts','file','true');
+INSERT INTO "settings" VALUES(31,1,'elementary.disable_source_freshness_alerts','file','false');
+INSERT INTO "settings" VALUES(32,1,'file','about','{"origin": "f93fe52f3ad61ba47b277a1a3a934058", "is_of_project": true, "mistakes": []}');
+INSERT INTO "settings" VALUES(33,2,'retention_days','file','36500');
+INSERT INTO "settings" VALUES(34,2,'monitors','file','[]');
+INSERT INTO "settings" VALUES(35,2,'pipeline','file','[]');
+INSERT INTO "settings" VALUES(36,2,'sample_rows','file','5');
+INSERT INTO "settings" VALUES(37,2,'personal_tags','file','["pii", "personal", "personal_data"]');
+INSERT INTO "settings" VALUES(38,2,'personal_columns','file','{}');
+INSERT INTO "settings" VALUES(39,2,'warehouse_mapping','file','{}');
+INSERT INTO "settings" VALUES(40,2,'monitoring.sources','file','false');
+INSERT INTO "settings" VALUES(41,2,'monitoring.budget_gigabytes','file','10');
+INSERT INTO "settings" VALUES(42,2,'monitoring.budget_minutes','file','5');
+INSERT INTO "settings" VALUES(43,2,'monitoring.business_after_build','file','false');
+INSERT INTO "settings" VALUES(44,2,'monitoring.defaults','file','{}');
+INSERT INTO "settings" VALUES(45,2,'monitoring.min_interval_minutes','file','0');
+INSERT INTO "settings" VALUES(46,2,'monitoring.timeout_seconds','file','300');
+INSERT INTO "settings" VALUES(47,2,'monitoring.max_gigabytes','file','100');
+INSERT INTO "settings" VALUES(48,2,'monitoring.threads','file','4');
+INSERT INTO "settings" VALUES(49,2,'alerts.tests','file','true');
+INSERT INTO "settings" VALUES(50,2,'alerts.enable','file','[]');
+INSERT INTO "settings" VALUES(51,2,'alerts.disable','file','[]');
+INSERT INTO "settings" VALUES(52,2,'alerts.mute','file','[]');
+INSERT INTO "settings" VALUES(53,2,'alerts.routes','file','[]');
+INSERT INTO "settings" VALUES(54,2,'alerts.digest','file','{}');
+INSERT INTO "settings" VALUES(55,2,'alerts.remind_hours','file','0');
+INSERT INTO "settings" VALUES(56,2,'alerts.wait_minutes','file','10');
+INSERT INTO "settings" VALUES(57,2,'alerts.send_seconds','file','15');
+INSERT INTO "settings" VALUES(58,2,'elementary.disable_test_alerts','file','false');
+INSERT INTO "settings" VALUES(59,2,'elementary.disable_warn_alerts','file','false');
+INSERT INTO "settings" VALUES(60,2,'elementary.disable_skipped_test_alerts','file','true');
+INSERT INTO "settings" VALUES(61,2,'elementary.disable_model_alerts','file','false');
+INSERT INTO "settings" VALUES(62,2,'elementary.disable_skipped_model_alerts','file','true');
+INSERT INTO "settings" VALUES(63,2,'elementary.disable_source_freshness_alerts','file','false');
+INSERT INTO "settings" VALUES(64,2,'file','about','{"origin": "f93fe52f3ad61ba47b277a1a3a934058", "is_of_project": true, "mistakes": []}');
 CREATE TABLE summaries (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -1050,8 +1059,8 @@ CREATE TABLE timeline (
 );
 INSERT INTO "timeline" VALUES(1,1,'2026-03-02 07:00:00.000000','riverhead','opened','Opened with 1 failing check: raw.events.volume.');
 INSERT INTO "timeline" VALUES(2,2,'2026-03-02 08:00:03.000000','riverhead','opened','Opened with 1 failing check: unique_orders_id.');
-INSERT INTO "timeline" VALUES(3,1,'2027-01-01 03:29:52.380890','oncall','acknowledged','Acknowledged.');
-INSERT INTO "timeline" VALUES(4,1,'2027-01-01 03:29:52.380890','oncall','note','Looking.');
+INSERT INTO "timeline" VALUES(3,1,'2027-01-01 05:17:40.604076','oncall','acknowledged','Acknowledged.');
+INSERT INTO "timeline" VALUES(4,1,'2027-01-01 05:17:40.604076','oncall','note','Looking.');
 CREATE TABLE timetables (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -1086,7 +1095,7 @@ CREATE TABLE tokens (
 	revoked_at DATETIME, 
 	CONSTRAINT pk_tokens PRIMARY KEY (id)
 );
-INSERT INTO "tokens" VALUES(1,'ci','82d07650495552053f6d3cffec33e1c642834eccbd3b046244595b80c0f52213','["upload"]','root','2027-01-01 03:29:52.435629',NULL);
+INSERT INTO "tokens" VALUES(1,'ci','ae50177635c32fc5c16061fd54a824ae2c3e2c053a45ac8086440f3e7d1336b3','["upload"]','root','2027-01-01 05:17:40.667716',NULL);
 CREATE TABLE trust (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -1132,6 +1141,7 @@ INSERT INTO "verdict_forms" VALUES(7,14,'learning','Still learning: 2 more point
 INSERT INTO "verdict_forms" VALUES(8,14,'learning','Still learning: 1 more point needed.',NULL,NULL,1.0,1.0);
 INSERT INTO "verdict_forms" VALUES(9,14,'normal','.','count','both',100.0,3.0);
 INSERT INTO "verdict_forms" VALUES(10,14,'learning','Still learning: 2 more weeks needed.',NULL,NULL,1.0,1.0);
+INSERT INTO "verdict_forms" VALUES(11,14,'normal','.','count','both',1000.0,3.0);
 CREATE TABLE verdicts (
 	series_id INTEGER NOT NULL, 
 	bucket_end DOUBLE NOT NULL, 
@@ -1159,9 +1169,9 @@ INSERT INTO "verdicts" VALUES(1,1771898460.0,3,'learning','Still learning: 4 mor
 INSERT INTO "verdicts" VALUES(1,1771984862.0,3,'learning','Still learning: 3 more points needed.',NULL,NULL,NULL,NULL,NULL,4,1771639259.0);
 INSERT INTO "verdicts" VALUES(1,1772071259.0,3,'learning','Still learning: 2 more points needed.',NULL,NULL,NULL,NULL,NULL,5,1771639259.0);
 INSERT INTO "verdicts" VALUES(1,1772157661.0,3,'learning','Still learning: 1 more point needed.',NULL,NULL,NULL,NULL,NULL,6,1771639259.0);
-INSERT INTO "verdicts" VALUES(1,1772244058.0,3,'normal','58 seconds is within the expected maximum of 119 seconds.',5.96621108681950147473e+01,4.2715946436456405876e+01,1.19324221736390029486e+02,-2.54407664608863159916e-01,5.64872147724620266018e+00,7,1771639259.0);
-INSERT INTO "verdicts" VALUES(1,1772431202.0,3,'normal','1 second is within the expected maximum of 116 seconds.',5.81611319919936420319e+01,4.03164988136578301709e+01,1.16322263983987284063e+02,-2.83043779561103363562e+01,5.94821105944527062092e+00,8,1771639259.0);
-INSERT INTO "verdicts" VALUES(1,1772438402.0,3,'normal','1 second is within the expected maximum of 118 seconds.',5.88200257649916764552e+01,3.96648530984558149725e+01,1.17640051529983352901e+02,-2.64124487839549324528e+01,6.38505755551195353092e+00,8,1771639259.0);
+INSERT INTO "verdicts" VALUES(1,1772244058.0,3,'normal','58 seconds is within the expected maximum of 119 seconds.',5.96621108681950147473e+01,5.39635536718044477293e+01,1.19324221736390029486e+02,-0.844869918412858,1.89951906546352233817e+00,7,1771639259.0);
+INSERT INTO "verdicts" VALUES(1,1772431202.0,3,'normal','1 second is within the expected maximum of 116 seconds.',5.81439354542832234065e+01,5.26340618095817234243e+01,1.16287870908566446813e+02,-1.03901327825914648885e+02,1.83662454823383325397e+00,8,1771639259.0);
+INSERT INTO "verdicts" VALUES(1,1772438402.0,3,'normal','1 second is within the expected maximum of 117 seconds.',5.86779211814137937599e+01,5.27895949038784664244e+01,1.17355842362827587519e+02,-9.80673960895342275954e+01,1.96277542584510911183e+00,8,1771639259.0);
 INSERT INTO "verdicts" VALUES(2,1771639259.0,4,'learning','Still learning: 7 more points needed.',NULL,NULL,NULL,NULL,NULL,0,1771639259.0);
 INSERT INTO "verdicts" VALUES(2,1771725661.0,4,'learning','Still learning: 6 more points needed.',NULL,NULL,NULL,NULL,NULL,1,1771639259.0);
 INSERT INTO "verdicts" VALUES(2,1771812058.0,4,'learning','Still learning: 5 more points needed.',NULL,NULL,NULL,NULL,NULL,2,1771639259.0);
@@ -1169,7 +1179,7 @@ INSERT INTO "verdicts" VALUES(2,1771898460.0,4,'learning','Still learning: 4 mor
 INSERT INTO "verdicts" VALUES(2,1771984862.0,4,'learning','Still learning: 3 more points needed.',NULL,NULL,NULL,NULL,NULL,4,1771639259.0);
 INSERT INTO "verdicts" VALUES(2,1772071259.0,4,'learning','Still learning: 2 more points needed.',NULL,NULL,NULL,NULL,NULL,5,1771639259.0);
 INSERT INTO "verdicts" VALUES(2,1772157661.0,4,'learning','Still learning: 1 more point needed.',NULL,NULL,NULL,NULL,NULL,6,1771639259.0);
-INSERT INTO "verdicts" VALUES(2,1772244058.0,4,'normal','58 seconds is within the expected maximum of 89 seconds.',5.96621108681950147473e+01,4.2715946436456405876e+01,8.96621108681950147473e+01,-2.54407664608863159916e-01,5.64872147724620266018e+00,7,1771639259.0);
+INSERT INTO "verdicts" VALUES(2,1772244058.0,4,'normal','58 seconds is within the expected maximum of 89 seconds.',5.96621108681950147473e+01,5.39635536718044477293e+01,8.96621108681950147473e+01,-0.844869918412858,1.89951906546352233817e+00,7,1771639259.0);
 INSERT INTO "verdicts" VALUES(3,1772431203.0,9,'learning','Still learning the schedule: declare it, or wait for 6 regular runs.',NULL,NULL,NULL,NULL,NULL,0,NULL);
 INSERT INTO "verdicts" VALUES(3,1772438403.0,9,'learning','Still learning the schedule: declare it, or wait for 6 regular runs.',NULL,NULL,NULL,NULL,NULL,0,NULL);
 INSERT INTO "verdicts" VALUES(4,1772431203.0,10,'learning','Still learning the schedule: declare it, or wait for 6 regular runs.',NULL,NULL,NULL,NULL,NULL,0,NULL);
@@ -1178,7 +1188,7 @@ INSERT INTO "verdicts" VALUES(5,1772431202.0,11,'learning','Still learning: 7 mo
 INSERT INTO "verdicts" VALUES(5,1772438402.0,11,'learning','Still learning: 6 more points needed.',NULL,NULL,NULL,NULL,NULL,1,1772431202.0);
 INSERT INTO "verdicts" VALUES(10,1772431203.0,12,'learning','Still learning: 7 more points needed.',NULL,NULL,NULL,NULL,NULL,0,1772431203.0);
 INSERT INTO "verdicts" VALUES(11,1772431203.0,13,'learning','Still learning the schedule: declare it, or wait for 6 regular runs.',NULL,NULL,NULL,NULL,NULL,0,NULL);
-INSERT INTO "verdicts" VALUES(12,1772409600.0,14,'anomalous','0 is far below the expected 22 to 61.',3.97684495455504105621e+01,2.13770594243431233394e+01,6.17764090619909396213e+01,-1.85434926438355383027e+01,6.13046337373576211149e+00,29,1767312000.0);
+INSERT INTO "verdicts" VALUES(12,1772409600.0,14,'anomalous','0 is far below the expected 32 to 48.',3.9759324349145614974e+01,3.15769168308349108538e+01,4.85844329229643960826e+01,-4.963861472147840459e+01,2.7274691727702347066e+00,29,1767312000.0);
 INSERT INTO "verdicts" VALUES(13,1772438403.0,17,'learning','Still learning: 7 more points needed.',NULL,NULL,NULL,NULL,NULL,0,1772438403.0);
 INSERT INTO "verdicts" VALUES(14,1772438403.0,18,'learning','Still learning the schedule: declare it, or wait for 6 regular runs.',NULL,NULL,NULL,NULL,NULL,0,NULL);
 INSERT INTO "verdicts" VALUES(15,1772442003.0,21,'learning','Still learning the schedule: declare it, or wait for 6 regular runs.',NULL,NULL,NULL,NULL,NULL,0,NULL);
@@ -1218,7 +1228,6 @@ CREATE UNIQUE INDEX ix_findings_active ON findings (scope_id, check_id) WHERE en
 CREATE INDEX ix_findings_incident_id ON findings (incident_id);
 CREATE INDEX ix_monitors_scope_id ON monitors (scope_id);
 CREATE UNIQUE INDEX ix_monitors_check_id ON monitors (check_id);
-CREATE UNIQUE INDEX ix_series_resource_id_digest ON series (resource_id, digest);
 CREATE INDEX ix_result_parts_result_id ON result_parts (result_id);
 CREATE INDEX ix_samples_result_id ON samples (result_id);
 CREATE INDEX ix_schema_columns_resource_id_at ON schema_columns (resource_id, at);
@@ -1254,6 +1263,7 @@ CREATE INDEX ix_changes_new_compiled_id ON changes (new_compiled_id);
 CREATE UNIQUE INDEX ix_label_keys_purpose ON label_keys (purpose);
 CREATE UNIQUE INDEX ix_personal_columns_scope_id_unique_id_name ON personal_columns (scope_id, unique_id, name);
 CREATE INDEX ix_series_properties_resource_id ON series_properties (resource_id);
+CREATE UNIQUE INDEX ix_series_resource_id_digest ON series (resource_id, digest);
 CREATE INDEX ix_verdicts_bad ON verdicts (check_id) WHERE state IN ('anomalous', 'shifted');
 CREATE INDEX ix_point_details_resource_id_measured_at ON point_details (resource_id, measured_at);
 CREATE INDEX ix_verdict_forms_check_id ON verdict_forms (check_id);
@@ -1311,10 +1321,10 @@ FROM invocations JOIN scopes ON invocations.scope_id = scopes.id JOIN results ON
 WHERE nodes.type IN ('source');
 CREATE VIEW elementary_test_results AS SELECT coalesce(result_parts.public_id, invocations.invocation_id || '.' || coalesce(definition_then.unique_id, nodes.unique_id)) AS id, result_parts.issue_id AS data_issue_id, invocations.invocation_id || '.' || coalesce(definition_then.unique_id, nodes.unique_id) AS test_execution_id, coalesce(definition_then.unique_id, nodes.unique_id) AS test_unique_id, definition_then.subject AS model_unique_id, invocations.invocation_id AS invocation_id, (substr(results.at, 1, 19) || '.000000') AS detected_at, invocations.finished_at AS created_at, definition_then."database" AS database_name, definition_then.schema AS schema_name, definition_then.table_name AS table_name, coalesce(result_parts.column_name, definition_then.column_name) AS column_name, coalesce(result_parts.test_type, 'dbt_test') AS test_type, coalesce(result_parts.subtype, CASE WHEN (definition_then.namespace = 'dbt_expectations') THEN 'expectation' WHEN (definition_then.generic_name IS NOT NULL) THEN 'generic' WHEN (definition_then.id IS NOT NULL) THEN 'singular' END) AS test_sub_type, coalesce(result_parts.message, results.message) AS test_results_description, coalesce(CAST(definition_then.subject_owners AS TEXT), '[]') AS owners, coalesce(CAST(definition_then.all_tags AS TEXT), '[]') AS tags, compiled_code.code AS test_results_query, result_parts.other AS other, coalesce(definition_then.name, nodes.name) AS test_name, definition_then.arguments AS test_params, definition_then.severity AS severity, coalesce(result_parts.outcome, CASE WHEN (results.outcome = 'pass') THEN 'pass' ELSE results.status END) AS status, coalesce(result_parts.failures, results.failures) AS failures, coalesce(definition_then.short_name, nodes.name) AS test_short_name, definition_then.alias AS test_alias, CAST(NULL AS TEXT) AS result_rows, coalesce(results.failed_row_count, CASE WHEN (definition_then.generic_name IN ('not_null', 'relationships') AND definition_then.namespace IS NULL) THEN results.failures END) AS failed_row_count, scopes.project AS riverhead_project, scopes.environment AS riverhead_environment 
 FROM invocations JOIN scopes ON invocations.scope_id = scopes.id JOIN results ON results.invocation_key = invocations.id JOIN nodes ON results.node_id = nodes.id LEFT OUTER JOIN definitions AS definition_then ON definition_then.id = coalesce(results.definition_id, nodes.definition_id) LEFT OUTER JOIN definitions AS definition_now ON definition_now.id = nodes.definition_id LEFT OUTER JOIN compiled_code ON results.compiled_id = compiled_code.id LEFT OUTER JOIN result_parts ON result_parts.result_id = results.id 
-WHERE nodes.type = 'test' UNION ALL SELECT coalesce(CASE WHEN (results.parts_of IS NULL) THEN result_parts.public_id ELSE invocations.invocation_id || '.' || result_parts.public_id END, invocations.invocation_id || '.' || monitors.public_id) AS id, result_parts.issue_id AS data_issue_id, invocations.invocation_id || '.' || monitors.public_id AS test_execution_id, monitors.public_id AS test_unique_id, resources.public_id AS model_unique_id, invocations.invocation_id AS invocation_id, (substr(results.at, 1, 19) || '.000000') AS detected_at, results.at AS created_at, coalesce(subject."database", resources.database_key) AS database_name, coalesce(subject.schema, resources.schema_key) AS schema_name, coalesce(subject.table_name, resources.name) AS table_name, coalesce(result_parts.column_name, monitors.column_name) AS column_name, CASE monitors.type WHEN 'volume' THEN 'anomaly_detection' WHEN 'freshness' THEN 'anomaly_detection' WHEN 'event_freshness' THEN 'anomaly_detection' WHEN 'dimension' THEN 'anomaly_detection' WHEN 'columns' THEN 'anomaly_detection' WHEN 'volume_change' THEN 'dbt_test' WHEN 'deadline' THEN 'dbt_test' WHEN 'schema' THEN 'schema_change' WHEN 'declared_schema' THEN 'schema_change' WHEN 'business' THEN 'dbt_test' ELSE 'dbt_test' END AS test_type, coalesce(result_parts.subtype, 'generic') AS test_sub_type, coalesce(result_parts.message, results.message) AS test_results_description, coalesce(CAST(subject.owners AS TEXT), '[]') AS owners, coalesce(CAST(coalesce(declaring_test.all_tags, subject.tags) AS TEXT), '[]') AS tags, CAST(NULL AS TEXT) AS test_results_query, result_parts.other AS other, monitors.name AS test_name, coalesce(declaring_test.arguments, monitors.declared) AS test_params, coalesce(declaring_test.severity, json_extract(monitors.declared, '$.' || 'severity'), 'ERROR') AS severity, CASE WHEN (coalesce(result_parts.outcome, results.outcome) IN ('learning')) THEN 'skipped' ELSE coalesce(result_parts.outcome, results.outcome) END AS status, coalesce(result_parts.failures, results.failures) AS failures, coalesce(declaring_test.short_name, monitors.type) AS test_short_name, coalesce(declaring_test.alias, monitors.name) AS test_alias, CAST(NULL AS TEXT) AS result_rows, CAST(CAST(NULL AS TEXT) AS BIGINT) AS failed_row_count, scopes.project AS riverhead_project, scopes.environment AS riverhead_environment 
+WHERE nodes.type = 'test' UNION ALL SELECT coalesce(CASE WHEN (results.parts_of IS NULL) THEN result_parts.public_id ELSE invocations.invocation_id || '.' || result_parts.public_id END, invocations.invocation_id || '.' || monitors.public_id) AS id, result_parts.issue_id AS data_issue_id, invocations.invocation_id || '.' || monitors.public_id AS test_execution_id, monitors.public_id AS test_unique_id, resources.public_id AS model_unique_id, invocations.invocation_id AS invocation_id, (substr(results.at, 1, 19) || '.000000') AS detected_at, results.at AS created_at, coalesce(subject."database", resources.database_key) AS database_name, coalesce(subject.schema, resources.schema_key) AS schema_name, coalesce(subject.table_name, resources.name) AS table_name, coalesce(result_parts.column_name, monitors.column_name) AS column_name, CASE monitors.type WHEN 'volume' THEN 'anomaly_detection' WHEN 'freshness' THEN 'anomaly_detection' WHEN 'event_freshness' THEN 'anomaly_detection' WHEN 'dimension' THEN 'anomaly_detection' WHEN 'segments' THEN 'anomaly_detection' WHEN 'columns' THEN 'anomaly_detection' WHEN 'volume_change' THEN 'dbt_test' WHEN 'deadline' THEN 'dbt_test' WHEN 'schema' THEN 'schema_change' WHEN 'declared_schema' THEN 'schema_change' WHEN 'business' THEN 'dbt_test' ELSE 'dbt_test' END AS test_type, coalesce(result_parts.subtype, 'generic') AS test_sub_type, coalesce(result_parts.message, results.message) AS test_results_description, coalesce(CAST(subject.owners AS TEXT), '[]') AS owners, coalesce(CAST(coalesce(declaring_test.all_tags, subject.tags) AS TEXT), '[]') AS tags, CAST(NULL AS TEXT) AS test_results_query, result_parts.other AS other, monitors.name AS test_name, coalesce(declaring_test.arguments, monitors.declared) AS test_params, coalesce(declaring_test.severity, json_extract(monitors.declared, '$.' || 'severity'), 'ERROR') AS severity, CASE WHEN (coalesce(result_parts.outcome, results.outcome) IN ('learning')) THEN 'skipped' ELSE coalesce(result_parts.outcome, results.outcome) END AS status, coalesce(result_parts.failures, results.failures) AS failures, coalesce(declaring_test.short_name, monitors.type) AS test_short_name, coalesce(declaring_test.alias, monitors.name) AS test_alias, CAST(NULL AS TEXT) AS result_rows, CAST(CAST(NULL AS TEXT) AS BIGINT) AS failed_row_count, scopes.project AS riverhead_project, scopes.environment AS riverhead_environment 
 FROM invocations JOIN scopes ON invocations.scope_id = scopes.id JOIN results ON results.invocation_key = invocations.id JOIN monitors ON monitors.check_id = results.check_id JOIN checks ON checks.id = results.check_id JOIN resources ON resources.id = checks.resource_id LEFT OUTER JOIN result_parts ON result_parts.result_id = coalesce(results.parts_of, results.id) LEFT OUTER JOIN definitions AS subject ON subject.id = results.definition_id LEFT OUTER JOIN nodes ON nodes.id = monitors.test_id LEFT OUTER JOIN definitions AS declaring_test ON declaring_test.id = nodes.definition_id;
 CREATE VIEW test_result_rows AS SELECT coalesce(result_parts.public_id, invocations.invocation_id || '.' || coalesce(definition_then.unique_id, nodes.unique_id)) AS elementary_test_results_id, samples.content AS result_row, (substr(results.at, 1, 19) || '.000000') AS detected_at, invocations.finished_at AS created_at, samples.position AS row_index, coalesce(result_parts.test_type, 'dbt_test') AS test_type, scopes.project AS riverhead_project, scopes.environment AS riverhead_environment 
-FROM invocations JOIN scopes ON invocations.scope_id = scopes.id JOIN results ON results.invocation_key = invocations.id JOIN nodes ON results.node_id = nodes.id LEFT OUTER JOIN definitions AS definition_then ON definition_then.id = coalesce(results.definition_id, nodes.definition_id) LEFT OUTER JOIN definitions AS definition_now ON definition_now.id = nodes.definition_id LEFT OUTER JOIN compiled_code ON results.compiled_id = compiled_code.id LEFT OUTER JOIN result_parts ON result_parts.result_id = results.id JOIN samples ON samples.result_id = results.id AND (samples.part_id IS NULL OR samples.part_id = result_parts.public_id) UNION ALL SELECT coalesce(CASE WHEN (results.parts_of IS NULL) THEN result_parts.public_id ELSE invocations.invocation_id || '.' || result_parts.public_id END, invocations.invocation_id || '.' || monitors.public_id) AS elementary_test_results_id, samples.content AS result_row, (substr(results.at, 1, 19) || '.000000') AS detected_at, results.at AS created_at, samples.position AS row_index, CASE monitors.type WHEN 'volume' THEN 'anomaly_detection' WHEN 'freshness' THEN 'anomaly_detection' WHEN 'event_freshness' THEN 'anomaly_detection' WHEN 'dimension' THEN 'anomaly_detection' WHEN 'columns' THEN 'anomaly_detection' WHEN 'volume_change' THEN 'dbt_test' WHEN 'deadline' THEN 'dbt_test' WHEN 'schema' THEN 'schema_change' WHEN 'declared_schema' THEN 'schema_change' WHEN 'business' THEN 'dbt_test' ELSE 'dbt_test' END AS test_type, scopes.project AS riverhead_project, scopes.environment AS riverhead_environment 
+FROM invocations JOIN scopes ON invocations.scope_id = scopes.id JOIN results ON results.invocation_key = invocations.id JOIN nodes ON results.node_id = nodes.id LEFT OUTER JOIN definitions AS definition_then ON definition_then.id = coalesce(results.definition_id, nodes.definition_id) LEFT OUTER JOIN definitions AS definition_now ON definition_now.id = nodes.definition_id LEFT OUTER JOIN compiled_code ON results.compiled_id = compiled_code.id LEFT OUTER JOIN result_parts ON result_parts.result_id = results.id JOIN samples ON samples.result_id = results.id AND (samples.part_id IS NULL OR samples.part_id = result_parts.public_id) UNION ALL SELECT coalesce(CASE WHEN (results.parts_of IS NULL) THEN result_parts.public_id ELSE invocations.invocation_id || '.' || result_parts.public_id END, invocations.invocation_id || '.' || monitors.public_id) AS elementary_test_results_id, samples.content AS result_row, (substr(results.at, 1, 19) || '.000000') AS detected_at, results.at AS created_at, samples.position AS row_index, CASE monitors.type WHEN 'volume' THEN 'anomaly_detection' WHEN 'freshness' THEN 'anomaly_detection' WHEN 'event_freshness' THEN 'anomaly_detection' WHEN 'dimension' THEN 'anomaly_detection' WHEN 'segments' THEN 'anomaly_detection' WHEN 'columns' THEN 'anomaly_detection' WHEN 'volume_change' THEN 'dbt_test' WHEN 'deadline' THEN 'dbt_test' WHEN 'schema' THEN 'schema_change' WHEN 'declared_schema' THEN 'schema_change' WHEN 'business' THEN 'dbt_test' ELSE 'dbt_test' END AS test_type, scopes.project AS riverhead_project, scopes.environment AS riverhead_environment 
 FROM invocations JOIN scopes ON invocations.scope_id = scopes.id JOIN results ON results.invocation_key = invocations.id JOIN monitors ON monitors.check_id = results.check_id JOIN checks ON checks.id = results.check_id JOIN resources ON resources.id = checks.resource_id LEFT OUTER JOIN result_parts ON result_parts.result_id = coalesce(results.parts_of, results.id) LEFT OUTER JOIN definitions AS subject ON subject.id = results.definition_id LEFT OUTER JOIN nodes ON nodes.id = monitors.test_id LEFT OUTER JOIN definitions AS declaring_test ON declaring_test.id = nodes.definition_id JOIN samples ON samples.result_id = results.id AND (samples.part_id IS NULL OR samples.part_id = result_parts.public_id);
 CREATE VIEW data_monitoring_metrics AS SELECT CASE length(points.public_id) WHEN 16 THEN lower(hex(points.public_id)) ELSE rtrim(CAST(points.public_id AS TEXT)) END AS id, series.full_table_name AS full_table_name, series.column_name AS column_name, CASE WHEN (series.dimension IS NOT NULL AND series.metric = 'row_count') THEN 'dimension' ELSE series.metric END AS metric_name, series.metric AS metric_type, points.value AS metric_value, point_details.source_value AS source_value, (datetime(CAST(round((points.bucket_end - points.hours * 3600) * 1e6) AS INTEGER) / 1000000, 'unixepoch') || '.' || substr('000000' || CAST(round((points.bucket_end - points.hours * 3600) * 1e6) AS INTEGER), -6)) AS bucket_start, (datetime(CAST(round((points.bucket_end) * 1e6) AS INTEGER) / 1000000, 'unixepoch') || '.' || substr('000000' || CAST(round((points.bucket_end) * 1e6) AS INTEGER), -6)) AS bucket_end, CAST(points.hours AS INTEGER) AS bucket_duration_hours, point_details.measured_at AS updated_at, series.dimension AS dimension, series.segment AS dimension_value, series_properties.properties AS metric_properties, point_details.measured_at AS created_at, scopes.project AS riverhead_project, scopes.environment AS riverhead_environment 
 FROM points JOIN point_details ON point_details.id = points.detail_id JOIN series ON points.series_id = series.id JOIN scopes ON series.scope_id = scopes.id JOIN series_properties ON series.properties_id = series_properties.id;
@@ -1382,9 +1392,9 @@ WHERE settings.scope_id = scopes.id AND settings."key" = 'elementary.disable_war
  LIMIT 1 OFFSET 0), 'false') = 'false') AND (results.outcome != 'skipped' OR coalesce((SELECT CAST(settings.value AS TEXT) AS value 
 FROM settings 
 WHERE settings.scope_id = scopes.id AND settings."key" = 'elementary.disable_skipped_test_alerts' ORDER BY settings.source DESC
- LIMIT 1 OFFSET 0), 'true') = 'false') AND nodes.type = 'test' UNION ALL SELECT coalesce(CASE WHEN (results.parts_of IS NULL) THEN result_parts.public_id ELSE invocations.invocation_id || '.' || result_parts.public_id END, invocations.invocation_id || '.' || monitors.public_id) AS alert_id, result_parts.issue_id AS data_issue_id, invocations.invocation_id || '.' || monitors.public_id AS test_execution_id, monitors.public_id AS test_unique_id, resources.public_id AS model_unique_id, (substr(results.at, 1, 19) || '.000000') AS detected_at, coalesce(subject."database", resources.database_key) AS database_name, coalesce(subject.schema, resources.schema_key) AS schema_name, coalesce(subject.table_name, resources.name) AS table_name, coalesce(result_parts.column_name, monitors.column_name) AS column_name, CASE monitors.type WHEN 'volume' THEN 'anomaly_detection' WHEN 'freshness' THEN 'anomaly_detection' WHEN 'event_freshness' THEN 'anomaly_detection' WHEN 'dimension' THEN 'anomaly_detection' WHEN 'columns' THEN 'anomaly_detection' WHEN 'volume_change' THEN 'dbt_test' WHEN 'deadline' THEN 'dbt_test' WHEN 'schema' THEN 'schema_change' WHEN 'declared_schema' THEN 'schema_change' WHEN 'business' THEN 'dbt_test' ELSE 'dbt_test' END AS alert_type, coalesce(result_parts.subtype, 'generic') AS sub_type, coalesce(result_parts.message, results.message) AS alert_description, coalesce(CAST(subject.owners AS TEXT), '[]') AS owners, coalesce(CAST(coalesce(declaring_test.all_tags, subject.tags) AS TEXT), '[]') AS tags, CAST(NULL AS TEXT) AS alert_results_query, result_parts.other AS other, monitors.name AS test_name, coalesce(declaring_test.short_name, monitors.type) AS test_short_name, coalesce(declaring_test.arguments, monitors.declared) AS test_params, coalesce(declaring_test.severity, json_extract(monitors.declared, '$.' || 'severity'), 'ERROR') AS severity, CASE WHEN (coalesce(result_parts.outcome, results.outcome) IN ('learning')) THEN 'skipped' ELSE coalesce(result_parts.outcome, results.outcome) END AS status, CAST(NULL AS TEXT) AS result_rows, scopes.project AS riverhead_project, scopes.environment AS riverhead_environment 
+ LIMIT 1 OFFSET 0), 'true') = 'false') AND nodes.type = 'test' UNION ALL SELECT coalesce(CASE WHEN (results.parts_of IS NULL) THEN result_parts.public_id ELSE invocations.invocation_id || '.' || result_parts.public_id END, invocations.invocation_id || '.' || monitors.public_id) AS alert_id, result_parts.issue_id AS data_issue_id, invocations.invocation_id || '.' || monitors.public_id AS test_execution_id, monitors.public_id AS test_unique_id, resources.public_id AS model_unique_id, (substr(results.at, 1, 19) || '.000000') AS detected_at, coalesce(subject."database", resources.database_key) AS database_name, coalesce(subject.schema, resources.schema_key) AS schema_name, coalesce(subject.table_name, resources.name) AS table_name, coalesce(result_parts.column_name, monitors.column_name) AS column_name, CASE monitors.type WHEN 'volume' THEN 'anomaly_detection' WHEN 'freshness' THEN 'anomaly_detection' WHEN 'event_freshness' THEN 'anomaly_detection' WHEN 'dimension' THEN 'anomaly_detection' WHEN 'segments' THEN 'anomaly_detection' WHEN 'columns' THEN 'anomaly_detection' WHEN 'volume_change' THEN 'dbt_test' WHEN 'deadline' THEN 'dbt_test' WHEN 'schema' THEN 'schema_change' WHEN 'declared_schema' THEN 'schema_change' WHEN 'business' THEN 'dbt_test' ELSE 'dbt_test' END AS alert_type, coalesce(result_parts.subtype, 'generic') AS sub_type, coalesce(result_parts.message, results.message) AS alert_description, coalesce(CAST(subject.owners AS TEXT), '[]') AS owners, coalesce(CAST(coalesce(declaring_test.all_tags, subject.tags) AS TEXT), '[]') AS tags, CAST(NULL AS TEXT) AS alert_results_query, result_parts.other AS other, monitors.name AS test_name, coalesce(declaring_test.short_name, monitors.type) AS test_short_name, coalesce(declaring_test.arguments, monitors.declared) AS test_params, coalesce(declaring_test.severity, json_extract(monitors.declared, '$.' || 'severity'), 'ERROR') AS severity, CASE WHEN (coalesce(result_parts.outcome, results.outcome) IN ('learning')) THEN 'skipped' ELSE coalesce(result_parts.outcome, results.outcome) END AS status, CAST(NULL AS TEXT) AS result_rows, scopes.project AS riverhead_project, scopes.environment AS riverhead_environment 
 FROM invocations JOIN scopes ON invocations.scope_id = scopes.id JOIN results ON results.invocation_key = invocations.id JOIN monitors ON monitors.check_id = results.check_id JOIN checks ON checks.id = results.check_id JOIN resources ON resources.id = checks.resource_id LEFT OUTER JOIN result_parts ON result_parts.result_id = coalesce(results.parts_of, results.id) LEFT OUTER JOIN definitions AS subject ON subject.id = results.definition_id LEFT OUTER JOIN nodes ON nodes.id = monitors.test_id LEFT OUTER JOIN definitions AS declaring_test ON declaring_test.id = nodes.definition_id 
-WHERE CASE monitors.type WHEN 'volume' THEN 'anomaly_detection' WHEN 'freshness' THEN 'anomaly_detection' WHEN 'event_freshness' THEN 'anomaly_detection' WHEN 'dimension' THEN 'anomaly_detection' WHEN 'columns' THEN 'anomaly_detection' WHEN 'volume_change' THEN 'dbt_test' WHEN 'deadline' THEN 'dbt_test' WHEN 'schema' THEN 'schema_change' WHEN 'declared_schema' THEN 'schema_change' WHEN 'business' THEN 'dbt_test' ELSE 'dbt_test' END = 'dbt_test' AND (coalesce(result_parts.outcome, results.outcome) NOT IN ('pass', 'learning')) AND results.status != 'success' AND coalesce((SELECT CAST(settings.value AS TEXT) AS value 
+WHERE CASE monitors.type WHEN 'volume' THEN 'anomaly_detection' WHEN 'freshness' THEN 'anomaly_detection' WHEN 'event_freshness' THEN 'anomaly_detection' WHEN 'dimension' THEN 'anomaly_detection' WHEN 'segments' THEN 'anomaly_detection' WHEN 'columns' THEN 'anomaly_detection' WHEN 'volume_change' THEN 'dbt_test' WHEN 'deadline' THEN 'dbt_test' WHEN 'schema' THEN 'schema_change' WHEN 'declared_schema' THEN 'schema_change' WHEN 'business' THEN 'dbt_test' ELSE 'dbt_test' END = 'dbt_test' AND (coalesce(result_parts.outcome, results.outcome) NOT IN ('pass', 'learning')) AND results.status != 'success' AND coalesce((SELECT CAST(settings.value AS TEXT) AS value 
 FROM settings 
 WHERE settings.scope_id = scopes.id AND settings."key" = 'elementary.disable_test_alerts' ORDER BY settings.source DESC
  LIMIT 1 OFFSET 0), 'false') = 'false' AND (results.outcome != 'warn' OR coalesce((SELECT CAST(settings.value AS TEXT) AS value 
@@ -1405,9 +1415,9 @@ WHERE settings.scope_id = scopes.id AND settings."key" = 'elementary.disable_war
  LIMIT 1 OFFSET 0), 'false') = 'false') AND (results.outcome != 'skipped' OR coalesce((SELECT CAST(settings.value AS TEXT) AS value 
 FROM settings 
 WHERE settings.scope_id = scopes.id AND settings."key" = 'elementary.disable_skipped_test_alerts' ORDER BY settings.source DESC
- LIMIT 1 OFFSET 0), 'true') = 'false') AND nodes.type = 'test' UNION ALL SELECT coalesce(CASE WHEN (results.parts_of IS NULL) THEN result_parts.public_id ELSE invocations.invocation_id || '.' || result_parts.public_id END, invocations.invocation_id || '.' || monitors.public_id) AS alert_id, result_parts.issue_id AS data_issue_id, invocations.invocation_id || '.' || monitors.public_id AS test_execution_id, monitors.public_id AS test_unique_id, resources.public_id AS model_unique_id, (substr(results.at, 1, 19) || '.000000') AS detected_at, coalesce(subject."database", resources.database_key) AS database_name, coalesce(subject.schema, resources.schema_key) AS schema_name, coalesce(subject.table_name, resources.name) AS table_name, coalesce(result_parts.column_name, monitors.column_name) AS column_name, CASE monitors.type WHEN 'volume' THEN 'anomaly_detection' WHEN 'freshness' THEN 'anomaly_detection' WHEN 'event_freshness' THEN 'anomaly_detection' WHEN 'dimension' THEN 'anomaly_detection' WHEN 'columns' THEN 'anomaly_detection' WHEN 'volume_change' THEN 'dbt_test' WHEN 'deadline' THEN 'dbt_test' WHEN 'schema' THEN 'schema_change' WHEN 'declared_schema' THEN 'schema_change' WHEN 'business' THEN 'dbt_test' ELSE 'dbt_test' END AS alert_type, coalesce(result_parts.subtype, 'generic') AS sub_type, coalesce(result_parts.message, results.message) AS alert_description, coalesce(CAST(subject.owners AS TEXT), '[]') AS owners, coalesce(CAST(coalesce(declaring_test.all_tags, subject.tags) AS TEXT), '[]') AS tags, CAST(NULL AS TEXT) AS alert_results_query, result_parts.other AS other, monitors.name AS test_name, coalesce(declaring_test.short_name, monitors.type) AS test_short_name, coalesce(declaring_test.arguments, monitors.declared) AS test_params, coalesce(declaring_test.severity, json_extract(monitors.declared, '$.' || 'severity'), 'ERROR') AS severity, CASE WHEN (coalesce(result_parts.outcome, results.outcome) IN ('learning')) THEN 'skipped' ELSE coalesce(result_parts.outcome, results.outcome) END AS status, CAST(NULL AS TEXT) AS result_rows, scopes.project AS riverhead_project, scopes.environment AS riverhead_environment 
+ LIMIT 1 OFFSET 0), 'true') = 'false') AND nodes.type = 'test' UNION ALL SELECT coalesce(CASE WHEN (results.parts_of IS NULL) THEN result_parts.public_id ELSE invocations.invocation_id || '.' || result_parts.public_id END, invocations.invocation_id || '.' || monitors.public_id) AS alert_id, result_parts.issue_id AS data_issue_id, invocations.invocation_id || '.' || monitors.public_id AS test_execution_id, monitors.public_id AS test_unique_id, resources.public_id AS model_unique_id, (substr(results.at, 1, 19) || '.000000') AS detected_at, coalesce(subject."database", resources.database_key) AS database_name, coalesce(subject.schema, resources.schema_key) AS schema_name, coalesce(subject.table_name, resources.name) AS table_name, coalesce(result_parts.column_name, monitors.column_name) AS column_name, CASE monitors.type WHEN 'volume' THEN 'anomaly_detection' WHEN 'freshness' THEN 'anomaly_detection' WHEN 'event_freshness' THEN 'anomaly_detection' WHEN 'dimension' THEN 'anomaly_detection' WHEN 'segments' THEN 'anomaly_detection' WHEN 'columns' THEN 'anomaly_detection' WHEN 'volume_change' THEN 'dbt_test' WHEN 'deadline' THEN 'dbt_test' WHEN 'schema' THEN 'schema_change' WHEN 'declared_schema' THEN 'schema_change' WHEN 'business' THEN 'dbt_test' ELSE 'dbt_test' END AS alert_type, coalesce(result_parts.subtype, 'generic') AS sub_type, coalesce(result_parts.message, results.message) AS alert_description, coalesce(CAST(subject.owners AS TEXT), '[]') AS owners, coalesce(CAST(coalesce(declaring_test.all_tags, subject.tags) AS TEXT), '[]') AS tags, CAST(NULL AS TEXT) AS alert_results_query, result_parts.other AS other, monitors.name AS test_name, coalesce(declaring_test.short_name, monitors.type) AS test_short_name, coalesce(declaring_test.arguments, monitors.declared) AS test_params, coalesce(declaring_test.severity, json_extract(monitors.declared, '$.' || 'severity'), 'ERROR') AS severity, CASE WHEN (coalesce(result_parts.outcome, results.outcome) IN ('learning')) THEN 'skipped' ELSE coalesce(result_parts.outcome, results.outcome) END AS status, CAST(NULL AS TEXT) AS result_rows, scopes.project AS riverhead_project, scopes.environment AS riverhead_environment 
 FROM invocations JOIN scopes ON invocations.scope_id = scopes.id JOIN results ON results.invocation_key = invocations.id JOIN monitors ON monitors.check_id = results.check_id JOIN checks ON checks.id = results.check_id JOIN resources ON resources.id = checks.resource_id LEFT OUTER JOIN result_parts ON result_parts.result_id = coalesce(results.parts_of, results.id) LEFT OUTER JOIN definitions AS subject ON subject.id = results.definition_id LEFT OUTER JOIN nodes ON nodes.id = monitors.test_id LEFT OUTER JOIN definitions AS declaring_test ON declaring_test.id = nodes.definition_id 
-WHERE CASE monitors.type WHEN 'volume' THEN 'anomaly_detection' WHEN 'freshness' THEN 'anomaly_detection' WHEN 'event_freshness' THEN 'anomaly_detection' WHEN 'dimension' THEN 'anomaly_detection' WHEN 'columns' THEN 'anomaly_detection' WHEN 'volume_change' THEN 'dbt_test' WHEN 'deadline' THEN 'dbt_test' WHEN 'schema' THEN 'schema_change' WHEN 'declared_schema' THEN 'schema_change' WHEN 'business' THEN 'dbt_test' ELSE 'dbt_test' END = 'anomaly_detection' AND (coalesce(result_parts.outcome, results.outcome) NOT IN ('pass', 'learning')) AND results.status != 'success' AND coalesce((SELECT CAST(settings.value AS TEXT) AS value 
+WHERE CASE monitors.type WHEN 'volume' THEN 'anomaly_detection' WHEN 'freshness' THEN 'anomaly_detection' WHEN 'event_freshness' THEN 'anomaly_detection' WHEN 'dimension' THEN 'anomaly_detection' WHEN 'segments' THEN 'anomaly_detection' WHEN 'columns' THEN 'anomaly_detection' WHEN 'volume_change' THEN 'dbt_test' WHEN 'deadline' THEN 'dbt_test' WHEN 'schema' THEN 'schema_change' WHEN 'declared_schema' THEN 'schema_change' WHEN 'business' THEN 'dbt_test' ELSE 'dbt_test' END = 'anomaly_detection' AND (coalesce(result_parts.outcome, results.outcome) NOT IN ('pass', 'learning')) AND results.status != 'success' AND coalesce((SELECT CAST(settings.value AS TEXT) AS value 
 FROM settings 
 WHERE settings.scope_id = scopes.id AND settings."key" = 'elementary.disable_test_alerts' ORDER BY settings.source DESC
  LIMIT 1 OFFSET 0), 'false') = 'false' AND (results.outcome != 'warn' OR coalesce((SELECT CAST(settings.value AS TEXT) AS value 
@@ -1428,9 +1438,9 @@ WHERE settings.scope_id = scopes.id AND settings."key" = 'elementary.disable_war
  LIMIT 1 OFFSET 0), 'false') = 'false') AND (results.outcome != 'skipped' OR coalesce((SELECT CAST(settings.value AS TEXT) AS value 
 FROM settings 
 WHERE settings.scope_id = scopes.id AND settings."key" = 'elementary.disable_skipped_test_alerts' ORDER BY settings.source DESC
- LIMIT 1 OFFSET 0), 'true') = 'false') AND nodes.type = 'test' UNION ALL SELECT coalesce(CASE WHEN (results.parts_of IS NULL) THEN result_parts.public_id ELSE invocations.invocation_id || '.' || result_parts.public_id END, invocations.invocation_id || '.' || monitors.public_id) AS alert_id, result_parts.issue_id AS data_issue_id, invocations.invocation_id || '.' || monitors.public_id AS test_execution_id, monitors.public_id AS test_unique_id, resources.public_id AS model_unique_id, (substr(results.at, 1, 19) || '.000000') AS detected_at, coalesce(subject."database", resources.database_key) AS database_name, coalesce(subject.schema, resources.schema_key) AS schema_name, coalesce(subject.table_name, resources.name) AS table_name, coalesce(result_parts.column_name, monitors.column_name) AS column_name, CASE monitors.type WHEN 'volume' THEN 'anomaly_detection' WHEN 'freshness' THEN 'anomaly_detection' WHEN 'event_freshness' THEN 'anomaly_detection' WHEN 'dimension' THEN 'anomaly_detection' WHEN 'columns' THEN 'anomaly_detection' WHEN 'volume_change' THEN 'dbt_test' WHEN 'deadline' THEN 'dbt_test' WHEN 'schema' THEN 'schema_change' WHEN 'declared_schema' THEN 'schema_change' WHEN 'business' THEN 'dbt_test' ELSE 'dbt_test' END AS alert_type, coalesce(result_parts.subtype, 'generic') AS sub_type, coalesce(result_parts.message, results.message) AS alert_description, coalesce(CAST(subject.owners AS TEXT), '[]') AS owners, coalesce(CAST(coalesce(declaring_test.all_tags, subject.tags) AS TEXT), '[]') AS tags, CAST(NULL AS TEXT) AS alert_results_query, result_parts.other AS other, monitors.name AS test_name, coalesce(declaring_test.short_name, monitors.type) AS test_short_name, coalesce(declaring_test.arguments, monitors.declared) AS test_params, coalesce(declaring_test.severity, json_extract(monitors.declared, '$.' || 'severity'), 'ERROR') AS severity, CASE WHEN (coalesce(result_parts.outcome, results.outcome) IN ('learning')) THEN 'skipped' ELSE coalesce(result_parts.outcome, results.outcome) END AS status, CAST(NULL AS TEXT) AS result_rows, scopes.project AS riverhead_project, scopes.environment AS riverhead_environment 
+ LIMIT 1 OFFSET 0), 'true') = 'false') AND nodes.type = 'test' UNION ALL SELECT coalesce(CASE WHEN (results.parts_of IS NULL) THEN result_parts.public_id ELSE invocations.invocation_id || '.' || result_parts.public_id END, invocations.invocation_id || '.' || monitors.public_id) AS alert_id, result_parts.issue_id AS data_issue_id, invocations.invocation_id || '.' || monitors.public_id AS test_execution_id, monitors.public_id AS test_unique_id, resources.public_id AS model_unique_id, (substr(results.at, 1, 19) || '.000000') AS detected_at, coalesce(subject."database", resources.database_key) AS database_name, coalesce(subject.schema, resources.schema_key) AS schema_name, coalesce(subject.table_name, resources.name) AS table_name, coalesce(result_parts.column_name, monitors.column_name) AS column_name, CASE monitors.type WHEN 'volume' THEN 'anomaly_detection' WHEN 'freshness' THEN 'anomaly_detection' WHEN 'event_freshness' THEN 'anomaly_detection' WHEN 'dimension' THEN 'anomaly_detection' WHEN 'segments' THEN 'anomaly_detection' WHEN 'columns' THEN 'anomaly_detection' WHEN 'volume_change' THEN 'dbt_test' WHEN 'deadline' THEN 'dbt_test' WHEN 'schema' THEN 'schema_change' WHEN 'declared_schema' THEN 'schema_change' WHEN 'business' THEN 'dbt_test' ELSE 'dbt_test' END AS alert_type, coalesce(result_parts.subtype, 'generic') AS sub_type, coalesce(result_parts.message, results.message) AS alert_description, coalesce(CAST(subject.owners AS TEXT), '[]') AS owners, coalesce(CAST(coalesce(declaring_test.all_tags, subject.tags) AS TEXT), '[]') AS tags, CAST(NULL AS TEXT) AS alert_results_query, result_parts.other AS other, monitors.name AS test_name, coalesce(declaring_test.short_name, monitors.type) AS test_short_name, coalesce(declaring_test.arguments, monitors.declared) AS test_params, coalesce(declaring_test.severity, json_extract(monitors.declared, '$.' || 'severity'), 'ERROR') AS severity, CASE WHEN (coalesce(result_parts.outcome, results.outcome) IN ('learning')) THEN 'skipped' ELSE coalesce(result_parts.outcome, results.outcome) END AS status, CAST(NULL AS TEXT) AS result_rows, scopes.project AS riverhead_project, scopes.environment AS riverhead_environment 
 FROM invocations JOIN scopes ON invocations.scope_id = scopes.id JOIN results ON results.invocation_key = invocations.id JOIN monitors ON monitors.check_id = results.check_id JOIN checks ON checks.id = results.check_id JOIN resources ON resources.id = checks.resource_id LEFT OUTER JOIN result_parts ON result_parts.result_id = coalesce(results.parts_of, results.id) LEFT OUTER JOIN definitions AS subject ON subject.id = results.definition_id LEFT OUTER JOIN nodes ON nodes.id = monitors.test_id LEFT OUTER JOIN definitions AS declaring_test ON declaring_test.id = nodes.definition_id 
-WHERE CASE monitors.type WHEN 'volume' THEN 'anomaly_detection' WHEN 'freshness' THEN 'anomaly_detection' WHEN 'event_freshness' THEN 'anomaly_detection' WHEN 'dimension' THEN 'anomaly_detection' WHEN 'columns' THEN 'anomaly_detection' WHEN 'volume_change' THEN 'dbt_test' WHEN 'deadline' THEN 'dbt_test' WHEN 'schema' THEN 'schema_change' WHEN 'declared_schema' THEN 'schema_change' WHEN 'business' THEN 'dbt_test' ELSE 'dbt_test' END = 'schema_change' AND (coalesce(result_parts.outcome, results.outcome) NOT IN ('pass', 'learning')) AND results.status != 'success' AND coalesce((SELECT CAST(settings.value AS TEXT) AS value 
+WHERE CASE monitors.type WHEN 'volume' THEN 'anomaly_detection' WHEN 'freshness' THEN 'anomaly_detection' WHEN 'event_freshness' THEN 'anomaly_detection' WHEN 'dimension' THEN 'anomaly_detection' WHEN 'segments' THEN 'anomaly_detection' WHEN 'columns' THEN 'anomaly_detection' WHEN 'volume_change' THEN 'dbt_test' WHEN 'deadline' THEN 'dbt_test' WHEN 'schema' THEN 'schema_change' WHEN 'declared_schema' THEN 'schema_change' WHEN 'business' THEN 'dbt_test' ELSE 'dbt_test' END = 'schema_change' AND (coalesce(result_parts.outcome, results.outcome) NOT IN ('pass', 'learning')) AND results.status != 'success' AND coalesce((SELECT CAST(settings.value AS TEXT) AS value 
 FROM settings 
 WHERE settings.scope_id = scopes.id AND settings."key" = 'elementary.disable_test_alerts' ORDER BY settings.source DESC
  LIMIT 1 OFFSET 0), 'false') = 'false' AND (results.outcome != 'warn' OR coalesce((SELECT CAST(settings.value AS TEXT) AS value 

@@ -107,3 +107,11 @@ class Watched(Project):
     def _place(self, name):
         database, schema = self.engine.database, self.engine.schema
         return {"database": database, "schema": schema, "relation_name": f'"{database}"."{schema}"."{name}"'}
+
+
+def failing(shop, number, hour=6):
+    return {name: result.message for name, result in shop.monitor(number, hour).items() if result.is_failing}
+
+
+def since(number):
+    return f"created_at >= timestamp '{day(number, 0):%Y-%m-%d}'"

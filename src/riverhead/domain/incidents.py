@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from riverhead.domain.findings import CheckKind
+from riverhead.domain.investigations import Investigation
 from riverhead.domain.runs import Anomaly, Outcome
 
 MACHINE = "riverhead"
@@ -102,6 +103,7 @@ class GroupedFinding(Struct, frozen=True):
     pinned: bool = False  # a person put it in its incident
     ended_at: datetime | None = None
     ending: str | None = None
+    investigation: Investigation | None = None
 
     @property
     def active(self) -> bool:

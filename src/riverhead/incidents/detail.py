@@ -14,10 +14,12 @@ from riverhead.domain.definitions import BUILT_TYPES
 from riverhead.domain.errors import NotFoundError, RiverheadError
 from riverhead.domain.formats import join_some
 from riverhead.domain.incidents import Event, Incident
+from riverhead.domain.investigations import Investigation
 from riverhead.domain.runs import Outcome
 from riverhead.domain.scopes import Scope
 from riverhead.incidents.core.explanations import explain
 from riverhead.incidents.core.groups import main_group
+from riverhead.incidents.core.proofs import investigation_of
 from riverhead.incidents.queries.changes import load_changes
 from riverhead.incidents.queries.findings import findings_of_incident, first_run_of, onset_of
 from riverhead.incidents.rebuild import monitor_command, rebuild_advice, rebuild_command
@@ -65,6 +67,7 @@ class IncidentDetail(IncidentView, frozen=True):
     samples: list[Sample]
     summary: Summary
     advice: tuple[str, ...] = ()  # about the command; an older server sends none
+    investigation: Investigation | None = None
 
 
 def find_incidents(db: Connection, scopes: Sequence[Scope], ids: Sequence[int]) -> list[tuple[Scope, Incident]]:
@@ -134,6 +137,7 @@ class DetailLoader:
             samples=samples_of_incident(db, incident.id),
             summary=Summary(""),
             advice=tuple(rebuild_advice(view, project, origins, command)),
+            investigation=investigation_of(findings_of_incident(db, incident.id, project.new_ids), incident.root),
         )
 
     def reasons_without_messages(self, view: IncidentView) -> tuple[str, ...]:

@@ -61,6 +61,7 @@ class Rows:
     filters: list[Value] = field(default_factory=list)
     join_keys: set[Ref] = field(default_factory=set)
     inner_keys: set[Ref] = field(default_factory=set)
+    joins: set[tuple[tuple[Ref, Ref], ...]] = field(default_factory=set)  # each with the columns that it equates
     group_keys: set[Ref] = field(default_factory=set)
     tables: set[str] = field(default_factory=set)
     required: set[str] = field(default_factory=set)  # a row lost there is a row lost here
@@ -70,6 +71,7 @@ class Rows:
     def include(self, other: "Rows", *, optional: bool = False) -> None:
         self.filters += [value for value in other.filters if value not in self.filters]
         self.join_keys |= other.join_keys
+        self.joins |= other.joins
         self.group_keys |= other.group_keys
         self.tables |= other.tables
         self.multiplying |= other.multiplying

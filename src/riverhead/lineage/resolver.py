@@ -200,12 +200,15 @@ class Resolver:
         joined = self._add_source(join.this, scope)
         alias = next(reversed(scope.sources))
         sides = [self._value(on, scope) for on in _conjuncts(join.args.get("on"))]
+        equal = (on for on in _conjuncts(join.args.get("on")) if isinstance(on, exp.EQ))
+        pairs = [[self._value(on.this, scope), self._value(on.expression, scope)] for on in equal]
         using = [column.name.lower() for column in join.args.get("using") or ()]
         if join.method.upper() == "NATURAL":
             using = [name for name in joined.columns if any(name in s.relation.columns for s in before.values())]
         for name in using:
             found = [hit[1] for hit in (find_in(before.values(), name), joined.find(name)) if hit]
             sides.append(combined(found))
+            pairs += [found] if len(found) == 2 else []
             if found:
                 scope.shared[name] = {"RIGHT": found[-1], "FULL": sides[-1]}.get(join.side.upper(), found[0])
         keys = frozenset(ref for side in sides for ref in side.inputs if ref[1] != ROWS)
@@ -220,6 +223,8 @@ class Resolver:
             scope.sources[alias] = FromItem(joined, frozenset({added}))
         rows.include(joined.rows, optional=side == "LEFT")
         rows.join_keys |= keys
+        single = [(a, b) for a, b in pairs if len(a.inputs) == len(b.inputs) == 1]
+        rows.joins |= {tuple((next(iter(a.inputs)), next(iter(b.inputs))) for a, b in single)} if single else set()
         rows.inner_keys |= set() if side else keys
         rows.logic.add(("outer join" if side else "inner join", shape))
 

@@ -35,12 +35,17 @@ def mark_vetted(db: Connection, scope_id: int, nodes: Iterable[Node]) -> None:
         update_rows(db, definitions, ({"id": key, "unvetted": False} for key, hashed in unvetted if hashed in vetted))
 
 
-def save_compiled(db: Connection, scope_id: int, texts: Iterable[str | None]) -> dict[str | None, int]:
+def save_compiled(
+    db: Connection, scope_id: int, texts: Iterable[str | None], *, vetted: bool = False
+) -> dict[str | None, int]:
     """Return the key of each text."""
     wanted = {digest(code): code for code in texts if code}
-    keys = _keys_by_digest(db, compiled_code, scope_id, wanted)
+    query = select(*compiled_code.c["digest", "id", "vetted"]).filter_by(scope_id=scope_id)
+    known = list(fetch_in(db, query, compiled_code.c.digest, wanted))
+    update_rows(db, compiled_code, ({"id": row.id, "vetted": True} for row in known if vetted and not row.vetted))
+    keys = {row.digest: row.id for row in known}
     new = [hashed for hashed in wanted if hashed not in keys]
-    rows = ({"digest": hashed, "code": wanted[hashed]} for hashed in new)
+    rows = ({"digest": hashed, "code": wanted[hashed], "vetted": vetted} for hashed in new)
     keys.update(zip(new, insert_in_scope(db, compiled_code, scope_id, rows), strict=True))
     return {code: keys[hashed] for hashed, code in wanted.items()}
 
@@ -60,6 +65,13 @@ def load_definitions(db: Connection, keys: Iterable[int]) -> dict[int, Definitio
 
 def load_compiled(db: Connection, keys: Iterable[int]) -> dict[int, str]:
     return dict(fetch_in(db, select(*compiled_code.c["id", "code"]), compiled_code.c.id, set(keys)))
+
+
+def vetted_sql(db: Connection, scope_id: int, texts: Iterable[str | None]) -> set[str]:
+    """Return those of these texts that may be run in the warehouse."""
+    wanted = {digest(code): code for code in texts if code}
+    query = select(compiled_code.c.digest).filter_by(scope_id=scope_id, vetted=True)
+    return {wanted[hashed] for (hashed,) in fetch_in(db, query, compiled_code.c.digest, wanted)}
 
 
 def _keys_by_digest(db: Connection, table: Table, scope_id: int, digests: Collection[str]) -> dict[str, int]:

@@ -20,6 +20,7 @@ from sqlalchemy import (
 from riverhead.domain import definitions as domain
 from riverhead.domain.alerts import LastNotification, Message
 from riverhead.domain.incidents import Suspect
+from riverhead.domain.investigations import Investigation
 from riverhead.domain.monitors import MonitorProgress
 from riverhead.domain.pipeline import LearnedSchedule
 from riverhead.domain.resources import AttachedIncident, Deduction, Details
@@ -112,6 +113,7 @@ compiled_code = _table(
     _refers("scope_id", "scopes"),
     _required("digest"),
     _required("code"),
+    Column("vetted", Boolean),  # it has come from a sender who is trusted to have SQL run
     Index(None, "scope_id", "digest", unique=True),
 )
 
@@ -335,6 +337,7 @@ findings = _table(
     *_optional(Utc, "good_at apart_since"),
     Column("suspects", JsonText(tuple[Suspect, ...])),
     Column("recovery", Text),
+    Column("investigation", JsonText(Investigation)),
     Index(None, "incident_id"),
     Index(None, "scope_id", "ended_at"),
     Index(None, "first_result_id"),

@@ -8,6 +8,7 @@ that every link must stay under.
 UNSEEN_FAULT = 3.0
 UNSEEN_LOSS = 3.2  # rows vanish less often than a key goes wrong
 HINTED_FAULT = 2.5  # a row count or an error message points at it
+PROVED = 0.1  # queries have shown it
 EDIT = 0.75
 SHARED_EDIT = 1.25  # of a macro or package: more expensive than one model's edit, cheaper than two
 CHANGED_SQL = 1.5  # the compiled SQL differs, for no reason that the manifest shows

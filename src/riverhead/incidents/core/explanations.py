@@ -13,6 +13,7 @@ from riverhead.domain.runs import AnomalyKind, Outcome
 from riverhead.domain.self_checks import self_check_of
 from riverhead.incidents.core import costs, error_messages
 from riverhead.incidents.core.groups import Group
+from riverhead.incidents.core.proofs import as_proved
 
 _SAME_TIME = timedelta(hours=3)
 # Details of suspects outside the graph, and the start of their notes.
@@ -86,7 +87,8 @@ def explain(
             "This root cause is less certain: columns could not be traced through a Python model or unparsable SQL."
         )
     title = _title(cause, label, root_findings or [first])
-    return Diagnosis(root, title, tuple(reasons), _confidence(group, root_findings, sources))
+    inferred = Diagnosis(root, title, tuple(reasons), _confidence(group, root_findings, sources))
+    return as_proved(inferred, members, nodes)
 
 
 def _is_access_cause(cause: Suspect) -> bool:

@@ -13,6 +13,7 @@ from riverhead.domain.findings import CheckKind
 from riverhead.domain.incidents import Aspect, GroupedFinding, Suspect
 from riverhead.domain.runs import Outcome
 from riverhead.incidents.core import costs
+from riverhead.incidents.core.proofs import with_proofs
 
 Key = tuple[str, Aspect, str]
 _NEVER_GOOD = datetime.min.replace(tzinfo=UTC)
@@ -35,7 +36,7 @@ class Group(Struct, frozen=True):
 
 def group_findings(findings: Iterable[GroupedFinding]) -> list[Group]:
     """Group the findings that have suspects. The result does not depend on their order."""
-    ordered = sorted((s for s in findings if s.suspects), key=lambda finding: (finding.check, finding.bad_at))
+    ordered = with_proofs(sorted((s for s in findings if s.suspects), key=lambda each: (each.check, each.bad_at)))
     first_time: dict[str, GroupedFinding] = {}
     groups = []
     for finding, suspects in zip(ordered, _resolved_suspects(ordered), strict=True):

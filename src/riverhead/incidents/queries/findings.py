@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, case, func, select
 from riverhead.domain.definitions import ProjectNode
 from riverhead.domain.findings import CheckKind, Ending
 from riverhead.domain.incidents import MACHINE, GroupedFinding
+from riverhead.domain.investigations import Investigation
 from riverhead.domain.runs import Outcome, Window
 from riverhead.incidents.core.skips import Skip
 from riverhead.store.checks import CHECK_ID, CHECK_NAME, FOUND_NO_ROWS, MONITOR_JOIN, RESULT_MESSAGE
@@ -105,7 +106,7 @@ def findings_of_incident(db: Connection, incident_id: int, new_ids: Mapping[str,
 def _load(db: Connection, new_ids: Mapping[str, str], *conditions: ColumnElement[bool]) -> Iterator[GroupedFinding]:
     query = select(
         *findings.c["id", "good_at", "previous_bad_at", "apart_since", "incident_id", "pinned", "ended_at", "ending"],
-        *findings.c["outcome", "suspects", "diagnosed"],
+        *findings.c["outcome", "suspects", "diagnosed", "investigation"],
         RESULT_MESSAGE,
         results.c.signs,
         checks.c.kind,
@@ -126,7 +127,8 @@ def _load(db: Connection, new_ids: Mapping[str, str], *conditions: ColumnElement
         stored = (row.suspects or ()) if fields.pop("diagnosed") or row.ended_at else ()
         suspects = tuple(replace(s, node=new_ids[s.node]) if s.node in new_ids else s for s in stored)
         fields |= {"outcome": Outcome(row.outcome), "signs": row.signs or (), "suspects": suspects}
-        yield GroupedFinding(**fields)
+        is_current = row.investigation and row.investigation.onset == row.bad_at
+        yield GroupedFinding(**fields | {"investigation": row.investigation if is_current else None})
 
 
 def with_onsets(
@@ -169,6 +171,10 @@ def save_diagnoses(db: Connection, selected: Iterable[GroupedFinding]) -> None:
         {name: getattr(s, name) for name in fields} | {"worsened_at": s.bad_at, "diagnosed": True} for s in selected
     )
     update_rows(db, findings, rows)
+
+
+def save_investigations(db: Connection, of_findings: Mapping[int, Investigation]) -> None:
+    update_rows(db, findings, ({"id": key, "investigation": each} for key, each in of_findings.items()))
 
 
 def move_findings(db: Connection, incident_of: Mapping[int, int]) -> None:

@@ -23,7 +23,9 @@ def apply_manifest(db: Connection, scope_id: int, table: NodeTable, manifest: Ma
     at = manifest.generated_at
     _follow_renames(db, table, manifest)
     definition_keys = save_definitions(db, scope_id, manifest.nodes.values(), at)
-    compiled_keys = save_compiled(db, scope_id, (node.compiled_code for node in manifest.nodes.values()))
+    is_vetted = not any(node.definition.unvetted for node in manifest.nodes.values())
+    texts = (node.compiled_code for node in manifest.nodes.values())
+    compiled_keys = save_compiled(db, scope_id, texts, vetted=is_vetted)
 
     for unique_id, node in manifest.nodes.items():
         definition = node.definition
@@ -68,7 +70,7 @@ def save_result_nodes(
     listed = {r.unique_id: manifest.nodes[r.unique_id] for r in results if manifest and r.unique_id in manifest.nodes}
     by_digest = save_definitions(db, scope_id, listed.values(), manifest.generated_at) if manifest else {}
     definition_keys = {unique_id: by_digest[node.digest] for unique_id, node in listed.items()}
-    compiled_keys = save_compiled(db, scope_id, (result.compiled_code for result in results))
+    compiled_keys = save_compiled(db, scope_id, (r.compiled_code for r in results), vetted=not recording.unvetted)
 
     for result in results:
         node = listed.get(result.unique_id)

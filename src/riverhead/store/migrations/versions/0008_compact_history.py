@@ -1,4 +1,4 @@
-"""Narrow rows for points and verdicts, and the profiles of automatic monitors."""
+"""Narrow rows for points and verdicts, the profiles of automatic monitors, and investigations."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -41,6 +41,8 @@ def upgrade() -> None:
     if is_sqlite:
         op.execute("PRAGMA legacy_alter_table = OFF")
     op.add_column("results", sa.Column("parts_of", Key))
+    op.add_column("findings", sa.Column("investigation", sa.Text))
+    op.add_column("compiled_code", sa.Column("vetted", sa.Boolean))
     _create_tables()
     _copy_points(db)
     # Stored verdicts keep their exact numbers, so each keeps a row of its own.
