@@ -70,6 +70,7 @@ class RawNode(Struct, gc=False):
     source_name: str | None = None
     source_description: str | None = None
     source_meta: Any = None
+    loader: Any = None
     loaded_at_field: str | None = None
     freshness: Any = None
     # Exposures and groups.

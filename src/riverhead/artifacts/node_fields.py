@@ -74,6 +74,7 @@ def _source_fields(node: RawNode, config: dict[str, Any]) -> dict[str, Any]:
         "relation_name": node.relation_name or None,
         "source_name": node.source_name or None,
         "source_description": node.source_description or None,
+        "loader": as_text(node.loader),
         "loaded_at_field": node.loaded_at_field or as_text(config.get("loaded_at_field")),
         "warn_after": threshold(freshness.get("warn_after")),
         "error_after": threshold(freshness.get("error_after")),

@@ -76,6 +76,7 @@ class Definition(Struct, frozen=True, omit_defaults=True, gc=False):
     # Sources.
     source_name: str | None = None
     source_description: str | None = None
+    loader: str | None = None
     loaded_at_field: str | None = None
     warn_after: dict[str, Any] | None = None
     error_after: dict[str, Any] | None = None
@@ -169,6 +170,7 @@ class ProjectNode(Struct, frozen=True, gc=False):
     materialization: str | None = None
     language: str | None = None
     source_name: str | None = None
+    loader: str | None = None
     macros: tuple[str, ...] = ()
     sql: str | None = None
     catalog_columns: tuple[str, ...] = ()

@@ -23,7 +23,7 @@ from riverhead.store.schema import catalog_tables, checks, definition_columns, d
 
 _DEFINED = nodes.outerjoin(definitions, nodes.c.definition_id == definitions.c.id)
 _WITH_ROWS = ("model", "seed", "snapshot", "source")
-_DESCRIBED = ("database", "schema", "table_name", "materialization", "language", "source_name")
+_DESCRIBED = ("database", "schema", "table_name", "materialization", "language", "source_name", "loader")
 
 
 class _NodeRow(NamedTuple):

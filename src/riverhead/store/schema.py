@@ -86,7 +86,7 @@ definitions = _table(
         "database schema table_name relation_name alias materialization unique_key incremental_strategy "
         "access version deprecation_date subject column_name generic_name namespace short_name severity "
         "warn_if error_if quality_dimension source_name source_description loaded_at_field freshness_filter "
-        "subtype maturity url owner_name owner_email metric_model metric_time_column",
+        "subtype maturity url owner_name owner_email metric_model metric_time_column loader",
     ),
     *_optional(
         JsonText(), "meta config arguments warn_after error_after metric_filters metric_grains metric_dimensions"

@@ -40,6 +40,7 @@ def upgrade() -> None:
     _share_properties()
     if is_sqlite:
         op.execute("PRAGMA legacy_alter_table = OFF")
+    op.add_column("definitions", sa.Column("loader", sa.Text))
     op.add_column("results", sa.Column("parts_of", Key))
     op.add_column("findings", sa.Column("investigation", sa.Text))
     op.add_column("compiled_code", sa.Column("vetted", sa.Boolean))
