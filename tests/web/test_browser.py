@@ -10,6 +10,7 @@ from riverhead.runtime.context import Context
 from tests.support.browsing import chromium, serious_findings, tab
 from tests.support.engines import on
 from tests.support.helpers import cli
+from tests.support.investigated import save_investigation
 from tests.support.serving import do_chores, serving, token
 from tests.support.watched import Watched, day
 
@@ -76,6 +77,24 @@ def test_search_and_bulk_triage_by_keyboard(browser, alerting):
         page.get_by_role("button", name="Switch between light and dark").press("Enter")
         page.reload()
         expect(page.locator("html")).to_have_css("color-scheme", "dark")
+
+
+def test_an_investigation_is_sound_in_every_look_and_shows_markup_as_text(browser, alerting):
+    alerting.step({"unique_orders_id": "fail"})
+    save_investigation([alerting.nodes[name]["unique_id"] for name in ("raw_orders", "orders")], MARKUP, column=MARKUP)
+    with serving() as server, tab(browser, server.url) as page:
+        page.goto(f"{server.url}/incidents/1")
+        expect(page.locator(".steps")).to_be_hidden()
+        page.get_by_text("Show the 2 steps").click()
+        for part in (".steps", ".investigation .command", ".investigation > dl"):
+            expect(page.locator(part)).to_contain_text(MARKUP)
+        assert page.locator("#injected, body script").count() == 0
+        for theme, width in LOOKS[:2]:
+            page.emulate_media(color_scheme=theme)
+            page.set_viewport_size({"width": width, "height": 800})
+            assert serious_findings(page) == [], theme
+            bad, good = (page.locator(f".shares .{mark}").bounding_box()["width"] for mark in ("anomaly", "baseline"))
+            assert good / bad == pytest.approx(0.16, abs=0.01)
 
 
 def marked_up(engine, riverhead):

@@ -113,10 +113,11 @@ class AlertContext:
     def _load_facts(self, incident: Incident) -> IncidentFacts:
         detail, by_check = self._details.of(incident), {each.check: each for each in self._findings[incident.id]}
         with_query = [each for each in self._findings[incident.id] if "test_query" in alert_config_of(each).fields]
+        cleared = detail.investigation.cleared if detail.investigation else ()
         return IncidentFacts(
             failing=[(by_check[each.check], each.message) for each in detail.findings if each.active],
             reasons_without_results=lambda: self._details.reasons_without_messages(detail),
-            changes=[change.summary for change in detail.changes],
+            changes=[change.summary for change in detail.changes if change.resource not in cleared],
             exposures=[each.name for each in detail.affected if each.type == "exposure"],
             downstream=[each.name for each in detail.affected if each.type != "exposure"],
             skipped=detail.skipped,
@@ -126,6 +127,8 @@ class AlertContext:
             log_url=detail.job_run_url,
             samples={sample.check: sample.rows for sample in detail.samples},
             compiled_sql=load_compiled(self._db, [each.compiled_id for each in with_query if each.compiled_id]),
+            investigation=detail.investigation,
+            is_confirmed=detail.confirmed,
         )
 
     def _load_late_runs(self) -> dict[int, list[str]]:

@@ -93,13 +93,14 @@ class AlertPlanner:
 
     def _message(self, alert: DueAlert) -> Message:
         incident = alert.routed.state.incident
-        view = self._context.view(incident)
+        view, investigation = self._context.view(incident), None
         if alert.event.calls_for_action:
-            message = self._writer.call_to_action(alert, self._context.facts(incident))
+            facts = self._context.facts(incident)
+            message, investigation = self._writer.call_to_action(alert, facts), facts.investigation
         else:
             actors = [line.actor for line in incidents.timeline_of(self._db, incident.id) if line.kind == alert.event]
             message = self._writer.status_change(alert, {each.recovery for each in view.findings}, actors)
-        return with_data(message, incident=view, url=message.link)
+        return with_data(message, incident=view, investigation=investigation, url=message.link)
 
     def _save_audience(self, alert: DueAlert) -> int:
         """Record what the alert tells its destination, and return the audience's id."""

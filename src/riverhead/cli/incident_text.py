@@ -29,14 +29,14 @@ def summarise(incidents: Sequence[IncidentView]) -> Iterator[str]:
     yield f"{plural(len(incidents), 'active incident')}; for details, run `riverhead incidents show {incidents[0].id}`"
     for incident in incidents[:_MAX_SUMMARISED]:
         facts = [plural(sum(finding.active for finding in incident.findings), "check"), *status_notes(incident)]
-        yield f"#{incident.id} {incident.severity}: {incident.title} ({'; '.join(facts)})"
+        yield f"#{incident.id} {incident.severity}: {incident.heading} ({'; '.join(facts)})"
     if len(incidents) > _MAX_SUMMARISED:
         yield f"and {len(incidents) - _MAX_SUMMARISED} more; to see all, run: riverhead incidents list"
 
 
 def heading(incident: IncidentView) -> "Text":
     severity = (incident.severity.upper(), _SEVERITY_STYLES[incident.severity])
-    return line((f"#{incident.id} ", "bold"), severity, (f" {one_line(incident.title)}", "bold"))
+    return line((f"#{incident.id} ", "bold"), severity, (f" {one_line(incident.heading)}", "bold"))
 
 
 def status_notes(incident: IncidentView) -> Iterator[str]:

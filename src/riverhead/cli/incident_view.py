@@ -9,7 +9,9 @@ from rich.text import Text
 from riverhead.cli import incident_text as phrases
 from riverhead.cli.terminal import console, line, print_sections
 from riverhead.domain.formats import join_some, plural
+from riverhead.domain.investigations import Investigation
 from riverhead.domain.text import one_line
+from riverhead.incidents.core import investigation_text as investigated
 from riverhead.incidents.detail import IncidentDetail
 from riverhead.incidents.views import IncidentView
 
@@ -44,8 +46,15 @@ def _print_detail(incident: IncidentDetail, now: datetime) -> None:
     screen.print(line(one_line("; ".join(facts))), soft_wrap=True)
     if incident.summary.generated:  # the default summary would only repeat the title and the reasons
         screen.print(phrases.summary_text(incident.summary))
+    found, certainty = (
+        incident.investigation,
+        "confirmed" if incident.confirmed else f"{incident.confidence} confidence",
+    )
+    reasons = filter(None, [*incident.reasons, investigated.outcome_line(found, incident.reasons)])
     sections: dict[str, Iterable[Text | str]] = {
-        f"Cause ({incident.confidence} confidence): {incident.root}": (f"- {reason}" for reason in incident.reasons),
+        f"Cause ({certainty}): {incident.root}": (f"- {reason}" for reason in reasons),
+        "Trail": _trail(found) if found and found.is_confirmed else (),
+        "To see the rows, run": [line((f"    {found.query}", "cyan"))] if found and found.query else (),
         "What changed": _changes(incident),
         "Checks": _checks(incident),
         "Failing rows": _samples(incident),
@@ -55,6 +64,26 @@ def _print_detail(incident: IncidentDetail, now: datetime) -> None:
         "Timeline": (f"{e.at:%Y-%m-%d %H:%M}  {e.actor}: {e.text}" for e in incident.timeline),
     }
     print_sections(screen, sections)
+
+
+def _trail(found: Investigation) -> Iterator[Text | str]:
+    trail = investigated.trail_of(found)
+    width = max((len(table.name) for table in trail), default=0)
+    of_origin = [
+        found.column and f"in the column {found.column}",
+        found.since and f"since {found.since:%Y-%m-%d %H:%M} UTC",
+    ]
+    for table in trail:
+        is_origin = table.resource == found.origin
+        facts = " ".join(filter(None, [table.rows, *(of_origin if is_origin else ())]))
+        yield line(f"    {'  ' if is_origin else '→ '}{one_line(table.name):{width}}  {one_line(facts)}".rstrip())
+    if found.segment and found.bad_share is not None and found.good_share is not None:
+        bad, good = map(investigated.share_text, (found.bad_share, found.good_share))
+        shares = f"{bad} of the {investigated.row_noun(found)}s and {good} of the good rows"
+        yield f"The segment {investigated.segment_text(found.segment)} has {shares}."
+    elif found.segment:
+        yield f"The segment is {investigated.segment_text(found.segment)}."
+    yield line((f"    Found with {investigated.cost_text(found)}; use --json to see the SQL of each step", "dim"))
 
 
 def _rebuild(incident: IncidentDetail) -> Iterator[Text | str]:

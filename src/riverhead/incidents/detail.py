@@ -54,7 +54,7 @@ class Affected(Struct, frozen=True):
     url: str | None
 
 
-class IncidentDetail(IncidentView, frozen=True):
+class IncidentDetail(IncidentView, frozen=True, kw_only=True):
     owners: tuple[str, ...]
     changes: list[ChangeView]
     affected: list[Affected]
@@ -150,7 +150,9 @@ class DetailLoader:
             return incident.reasons
         project = self.project
         if findings := [each for each in findings_of_incident(self._db, incident.id, project.new_ids) if each.suspects]:
-            return explain(main_group(findings, incident.root), project.nodes, project.job_names, quote=False).reasons
+            diagnosis = explain(main_group(findings, incident.root), project.nodes, project.job_names, quote=False)
+            with_values = {each.investigation.reason for each in findings if each.investigation}
+            return tuple(reason for reason in diagnosis.reasons if reason not in with_values)
         return ()
 
     def summary_facts(self, detail: IncidentDetail) -> tuple[list[str], list[str]]:

@@ -10,6 +10,7 @@ from riverhead.domain.formats import duration, plural
 from riverhead.domain.incidents import Incident, Severity
 from riverhead.domain.runs import Outcome, Window
 from riverhead.domain.scopes import Scope
+from riverhead.incidents.core.investigation_text import CONFIRMED_NOTE
 from riverhead.incidents.queries.findings import FindingRow, describe_findings
 from riverhead.store import incidents
 from riverhead.store.database import Connection
@@ -53,6 +54,11 @@ class IncidentView(Struct, frozen=True):
     ticket_id: str | None
     ticket_url: str | None
     findings: list[FindingView]
+    confirmed: bool = False  # an investigation has shown that the root is the origin
+
+    @property
+    def heading(self) -> str:
+        return self.title + CONFIRMED_NOTE * self.confirmed
 
 
 def active_views(db: Connection, scope: Scope) -> list[IncidentView]:
@@ -73,15 +79,18 @@ def worst_first(views: list[IncidentView], scopes: Sequence[Scope] = ()) -> list
 
 
 def views_of(db: Connection, scope: Scope, chosen: Sequence[Incident]) -> list[IncidentView]:
-    findings = defaultdict(list)
+    findings, origins = defaultdict(list), set()
     for row in describe_findings(db, [incident.id for incident in chosen]):
         findings[row.incident_id].append(_finding_view(row))
-    computed = {"id", "merged_into", "project", "environment", "waiting_for", "findings"}
+        if row.investigation and row.investigation.is_confirmed and row.investigation.onset == row.bad_at:
+            origins.add((row.incident_id, row.investigation.origin))
+    computed = {"id", "merged_into", "project", "environment", "waiting_for", "findings", "confirmed"}
     return [
         IncidentView(
             **{name: getattr(incident, name) for name in IncidentView.__struct_fields__ if name not in computed},
             id=str(incident.id),
             merged_into=str(incident.merged_into) if incident.merged_into else None,
+            confirmed=(incident.id, incident.root) in origins,
             project=scope.project,
             environment=scope.environment,
             waiting_for=sum(f.active for f in findings[incident.id])

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from riverhead.domain.definitions import RESOURCE_TYPES
+from riverhead.incidents.core.investigation_text import trail_of
 from riverhead.incidents.detail import IncidentDetail
 from riverhead.store.lineage import ProjectIndex
 
@@ -17,6 +19,8 @@ class DiagramNode(Struct, frozen=True):
     type: str
     state: str  # "cause", "failing", "skipped", "chosen", or empty
     parents: list[str]
+    is_on_trail: bool = False
+    rows: str = ""  # the bad rows that an investigation counted here
 
     @property
     def is_resource(self) -> bool:
@@ -29,21 +33,24 @@ class Diagram(Struct, frozen=True):
 
 
 def incident_diagram(project: ProjectIndex, incident: IncidentDetail) -> Diagram:
-    """Choose the paths from the root cause to failing resources and dashboards, then the nearest other nodes."""
+    """Choose the trail, the paths from the root cause to failing resources and dashboards, then the nearest nodes."""
     failing = [finding.resource for finding in incident.findings if finding.active]
     touched = list(dict.fromkeys(finding.resource for finding in incident.findings))
     origins = [incident.root] if incident.root in project.nodes else touched
     distance = project.graph.downstream(origins)
     distance |= project.graph.downstream(node for node in touched if node not in distance) | distance
     dashboards = [each.id for each in incident.affected if each.type == "exposure"]
-    chosen: dict[str, None] = {}
+    trail = {table.resource: table.rows for table in trail_of(incident.investigation)}
+    chosen: dict[str, None] = dict.fromkeys(trail)
     for end in (*origins[:1], *touched[:_MAX_FAILING], *dashboards[:_MAX_DASHBOARDS]):
         chosen |= dict.fromkeys(_path_to(project, end, distance))
     for node in sorted(distance, key=distance.__getitem__)[:_MAX_NODES]:
         if len(chosen) < _MAX_NODES:
             chosen[node] = None
     states = dict.fromkeys(incident.skipped, "skipped") | dict.fromkeys(failing, "failing") | {incident.root: "cause"}
-    return _diagram(project, chosen, states, len(distance.keys() & project.nodes.keys()))
+    diagram = _diagram(project, chosen, states, len((distance.keys() | trail.keys()) & project.nodes.keys()))
+    marked = [replace(node, is_on_trail=node.id in trail, rows=trail.get(node.id, "")) for node in diagram.nodes]
+    return replace(diagram, nodes=marked)
 
 
 def resource_diagram(project: ProjectIndex, node: str, failing: Iterable[str]) -> Diagram:

@@ -48,9 +48,14 @@ def gather_report(context: Context, days: int, *, samples: bool) -> Report:
             days,
             overview,
             incidents,
-            details if samples else [replace(page, detail=replace(page.detail, samples=[])) for page in details],
+            details if samples else list(map(_without_rows, details)),
             list_tests(context, "all", None, Paging(0, _MAX_TESTS), since),
             runs,
             show_run(context, runs.items[0].id) if runs.items else None,
             model_durations(context, since),
         )
+
+
+def _without_rows(page: IncidentPage) -> IncidentPage:
+    """Leave out the samples, and the investigation, whose queries may list the keys of rows."""
+    return replace(page, detail=replace(page.detail, samples=[], investigation=None))

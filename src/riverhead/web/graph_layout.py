@@ -9,6 +9,7 @@ from typing import NamedTuple
 from riverhead.reports.graphs import DiagramNode
 
 _BOX_HEIGHT, _COLUMN_GAP, _ROW_HEIGHT, _MARGIN = 42, 30, 54, 4
+_TOP = 9  # room for the count that sits on a box's upper edge
 _LETTER_WIDTH, _PADDING, _MIN_LETTERS, _MAX_LETTERS = 7, 18, 14, 28
 
 
@@ -23,6 +24,7 @@ class Box(NamedTuple):
 class GraphLayout(NamedTuple):
     boxes: list[Box]
     edges: list[str]
+    trail: list[str]  # the edges that bad rows took
     width: int
     height: int
 
@@ -42,14 +44,16 @@ def lay_out(nodes: Sequence[DiagramNode]) -> GraphLayout:
         width = _PADDING + _LETTER_WIDTH * max(_MIN_LETTERS, *(len(_label(node)) for node in columns[key]))
         wanted = {node.id: fmean([row[p] for p in node.parents if p in row] or [0]) for node in columns[key]}
         free = 0
-        for node in sorted(columns[key], key=lambda node: (wanted[node.id], not node.state, node.label)):
+        for node in sorted(columns[key], key=lambda n: (wanted[n.id], not n.is_on_trail, not n.state, n.label)):
             row[node.id] = max(free, int(wanted[node.id]))
             free = row[node.id] + 1
-            boxes[node.id] = Box(node, _label(node), x, _MARGIN + row[node.id] * _ROW_HEIGHT, width)
+            boxes[node.id] = Box(node, _label(node), x, _TOP + row[node.id] * _ROW_HEIGHT, width)
         x += width + _COLUMN_GAP
-    edges = [_edge(boxes[parent], box) for box in boxes.values() for parent in box.node.parents]
+    pairs = [(boxes[parent], box) for box in boxes.values() for parent in box.node.parents]
+    edges = [_edge(*pair) for pair in pairs]
+    trail = [_edge(*pair) for pair in pairs if all(box.node.is_on_trail for box in pair)]
     height = max(box.y for box in boxes.values()) + _BOX_HEIGHT
-    return GraphLayout(list(boxes.values()), edges, x - _COLUMN_GAP + _MARGIN, height + 2 * _MARGIN)
+    return GraphLayout(list(boxes.values()), edges, trail, x - _COLUMN_GAP + _MARGIN, height + 2 * _MARGIN)
 
 
 def _label(node: DiagramNode) -> str:

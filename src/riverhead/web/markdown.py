@@ -42,7 +42,7 @@ def _lines(report: Report) -> Iterator[str]:
 
 def _incident(page: IncidentPage) -> Iterator[str]:
     incident = page.detail
-    yield f"\n### {incident.severity.capitalize()}: {_as_code(incident.title)}\n"
+    yield f"\n### {incident.severity.capitalize()}: {_as_code(incident.heading)}\n"
     yield f"Incident {incident.id}, {incident.status}. Root cause: {_as_code(page.root_name)}.\n"
     yield from (f"- {_as_code(reason)}" for reason in incident.reasons)
     if incident.affected:

@@ -14,6 +14,7 @@ from riverhead.domain.formats import duration, join_some, plural, truncate
 from riverhead.domain.metrics import Shape
 from riverhead.domain.self_checks import self_check_of
 from riverhead.domain.text import cell_text, plain
+from riverhead.incidents.core import investigation_text
 from riverhead.reports.report import Report
 from riverhead.web import charts, graph_layout
 from riverhead.web.links import Anchors, external
@@ -64,6 +65,7 @@ _TEMPLATES.filters |= {
     "utc": _utc,
 }
 _TEMPLATES.globals |= {"draw": charts, "lay_out": graph_layout.lay_out, "KINDS": _KINDS, "self_check_of": self_check_of}
+_TEMPLATES.globals["investigated"] = investigation_text
 _TEMPLATES.globals["expected"] = lambda low, high, shape: span(low, high, Shape(shape))
 # These defaults are for the report and the error page, which do not set them.
 _TEMPLATES.globals |= {"person": None, "may": (), "now": None, "scopes": (), "warnings": (), "done": None}

@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from riverhead.alerts.core.config import DEFAULT_FIELDS, alert_config_of, distinct_names
 from riverhead.alerts.core.planner import DueAlert
 from riverhead.alerts.core.policy import FLAP_DELAY, FLAP_THRESHOLD, FLAP_WINDOW, new_recipients, recent_incidents
@@ -12,10 +14,12 @@ from riverhead.alerts.core.types import AlertFinding
 from riverhead.domain.alerts import AlertEvent, Message, MessagePart
 from riverhead.domain.formats import duration, join_some, plural, truncate
 from riverhead.domain.incidents import Incident, Resolution
+from riverhead.domain.investigations import Investigation
 from riverhead.domain.monitors import RECOVERY_TEXTS, Recovery
 from riverhead.domain.scopes import Scope
 from riverhead.domain.text import one_line, plain
 from riverhead.incidents.core.error_messages import headline
+from riverhead.incidents.core.investigation_text import CONFIRMED_NOTE, outcome_line, trail_of
 
 _MAX_CHECKS, _MAX_LISTED, _MAX_MENTIONED, _MAX_ROWS, _MAX_LATE_RUNS = 5, 30, 20, 3, 10
 _MAX_TITLE_LENGTH, _MAX_LINE_LENGTH, _MAX_CODE_LENGTH, _MAX_LINK_LENGTH = 200, 300, 1_000, 1_000
@@ -50,6 +54,8 @@ class IncidentFacts(NamedTuple):
     log_url: str | None
     samples: Mapping[str, Sequence[Mapping[str, Any]]]  # by check
     compiled_sql: Mapping[int, str]  # by compiled id, for the tests that list `test_query` in `alert_fields`
+    investigation: Investigation | None
+    is_confirmed: bool
 
 
 class MessageWriter(NamedTuple):
@@ -62,7 +68,8 @@ class MessageWriter(NamedTuple):
         audience = alert.routed.audience
         last = audience.heard if audience and alert.event is AlertEvent.GREW else None
         mentions = new_recipients(alert.routed.state.people, last)
-        return self._incident_message(alert, list(_action_parts(alert, facts)), mentions, facts.log_url)
+        message = self._incident_message(alert, list(_action_parts(alert, facts)), mentions, facts.log_url)
+        return replace(message, title=message.title + CONFIRMED_NOTE * facts.is_confirmed)
 
     def status_change(self, alert: DueAlert, recoveries: Collection[str | None], actors: Sequence[str]) -> Message:
         """Write that an incident was acknowledged, merged or resolved. `actors` did so by hand, the latest last."""
@@ -133,8 +140,17 @@ def _action_parts(alert: DueAlert, facts: IncidentFacts) -> Iterator[MessagePart
     state, findings, incident = alert.routed.state, alert.routed.findings, alert.routed.state.incident
     configs = [alert_config_of(finding) for finding in findings]
     fields = frozenset().union(*(config.fields for config in configs)) if configs else DEFAULT_FIELDS
-    causes = _cause_lines(alert, incident.reasons if "result_message" in fields else facts.reasons_without_results())
-    yield MessagePart("", "\n".join(causes))
+    # What an investigation found may quote values, as a result does.
+    found, has_results = facts.investigation, "result_message" in fields
+    outcome = outcome_line(found, incident.reasons)
+    causes = _cause_lines(alert, [*incident.reasons, outcome] if has_results else facts.reasons_without_results())
+    yield MessagePart("", "\n".join(filter(None, causes)))
+    if len(trail := trail_of(found)) > 1:
+        tables = (f"{table.name} ({table.rows})" if table.rows else table.name for table in trail)
+        yield MessagePart("Trail", _line(" → ".join(tables), _MAX_CODE_LENGTH))
+    # Half a query cannot be pasted, so a long one is left to the incident's page.
+    if found and found.query and has_results and "test_query" in fields and len(found.query) <= _MAX_CODE_LENGTH:
+        yield _code("To see the rows, run", found.query)
     yield MessagePart("Changes just before the failure", _line(join_some(facts.changes)))
     evidence = [f"• {_evidence(finding, message, causes)}" for finding, message in facts.failing[:_MAX_CHECKS]]
     if len(facts.failing) > _MAX_CHECKS:

@@ -76,6 +76,8 @@ class FindingRow(NamedTuple):
     warn_after: dict[str, Any] | None
     error_after: dict[str, Any] | None
     ended_by: str | None
+    bad_at: datetime
+    investigation: Investigation | None
 
 
 class FirstRun(NamedTuple):
@@ -201,6 +203,8 @@ def describe_findings(db: Connection, incident_ids: Iterable[int]) -> list[Findi
         *(*results.c["at", "status"], RESULT_MESSAGE, results.c.failures, _AGE),
         *results.c["warn_after", "error_after"],
         _ENDED_BY.label("ended_by"),
+        _BAD_AT.label("bad_at"),
+        findings.c.investigation,
     ).select_from(_WITH_LAST_RESULT.outerjoin(definitions, defined))
     queries = (query.where(findings.c.incident_id.in_(ids)) for ids in batches(incident_ids))
     return [FindingRow(*row) for each in queries for row in fetch(db, each)]
