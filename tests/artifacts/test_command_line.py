@@ -90,3 +90,23 @@ def test_a_dotenv_file_counts_unless_dbt_is_too_old_to_load_it(tmp_path, version
 def test_a_selector_gives_way_to_names_even_if_the_gate_leaves_none(kept, named):
     argv = select_by_name(["dbt", "run", "--selector", "all"], kept, ["source.shop.raw.t"])
     assert " ".join(argv) == f"dbt run --indirect-selection empty --select {named} --exclude source:shop.raw.t+"
+
+
+@pytest.mark.parametrize("form", ["debug", "json", "text"])
+def test_the_errors_of_batches_that_overlap_are_never_mixed_up(tmp_path, form):
+    file = tmp_path / "dbt.log"
+    log = RunLog(file)
+    entries = [
+        ("Thread-1", "Unhandled error while executing \nException on worker thread. division by zero"),
+        ("Thread-2", "Unhandled error while executing \nException on worker thread. disk full"),
+        ("Thread-2", "Batch 2 of 4 ERROR creating batch 2026-01-02 of main.b ..... [ERROR in 0.1s]"),
+        ("Thread-1", "Batch 2 of 4 ERROR creating batch 2026-01-02 of db.main.a ..... [ERROR in 0.1s]"),
+    ]
+    lines = {
+        "debug": [f"05:19:16.331087 [error] [{thread} (]: {text}" for thread, text in entries],
+        "json": [json.dumps({"data": {}, "info": {"level": "error", "thread": t, "msg": text}}) for t, text in entries],
+        "text": [f"05:19:16  {text}" for _, text in entries],
+    }
+    file.write_text("\n".join(lines[form]))
+    expected = [None, None] if form == "text" else ["division by zero", "disk full"]
+    assert [log.batch_error("main.a"), log.batch_error("main.b")] == expected

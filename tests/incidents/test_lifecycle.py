@@ -258,7 +258,7 @@ def test_show_answers_what_someone_paged_asks(riverhead, project):
         "exposure board (cfo@example.com) https://bi.example.com/1",
         "owners: data@example.com",
         "dbt skipped 1 model: fees",
-        "dbt build --select history+ --target prod",
+        "riverhead run -- dbt build --select history+ --target prod",
     ):
         assert part in shown
 
@@ -268,8 +268,10 @@ def test_the_rebuild_command_covers_freshness_and_failed_batches(riverhead, proj
     riverhead.ingest(project.run({"raw_books": "error"}, which="freshness"))
     riverhead.ingest(project.run({"members": {"status": "partial success", "batch_results": {"failed": window}}}))
     assert [riverhead.incident(key).command for key in (1, 2)] == [
-        "dbt source freshness --select source:raw.raw_books && dbt build --select source:raw.raw_books+",
-        "dbt build --select members+ --event-time-start '2026-01-02 00:00:00' --event-time-end '2026-01-03 00:00:00'",
+        "riverhead run -- dbt source freshness --select source:raw.raw_books"
+        " && riverhead run -- dbt build --select source:raw.raw_books+",
+        "riverhead run -- dbt build --select members+"
+        " --event-time-start '2026-01-02 00:00:00' --event-time-end '2026-01-03 00:00:00'",
     ]
 
 
@@ -279,8 +281,7 @@ def test_the_rebuild_command_covers_freshness_and_failed_batches(riverhead, proj
 def test_the_advice_names_an_incremental_model_that_holds_the_bad_rows(local, result, refresh):
     project = library().model("history", "select * from {loans}", config={"materialized": "incremental"})
     local.ingest(project.build(), project.build(result))
-    recording, *rest = local.incident(1).advice
-    assert "riverhead run --" in recording
-    assert rest == ["Incremental models keep old bad rows, so you may need --full-refresh for history."] * refresh
+    advice = list(local.incident(1).advice)
+    assert advice == ["Incremental models keep old bad rows, so you may need --full-refresh for history."] * refresh
     local.ingest(project.build())
     assert local.incident(1).advice == ()

@@ -109,6 +109,72 @@ def test_a_table_that_is_gone_costs_only_its_own_sample(scene):
     assert [warning.partition(":")[0] for warning in scene.warnings] == ["could not sample the failing rows of of_lost"]
 
 
+NOT_NULL = "select customer_id from {orders} where customer_id is null"
+ACCEPTED_VALUES = """
+    with all_values as (select status as value_field, count(*) as n_records from {orders} group by status)
+    select * from all_values where value_field not in ('paid')"""
+RELATIONSHIPS = """with child as (select customer_id as from_field from {orders} where customer_id is not null),
+    parent as (select id as to_field from {people})
+    select from_field from child left join parent on child.from_field = parent.to_field where parent.to_field is null"""
+ORDERS = """select * from (values (1, 1, 'paid', 'a'), (2, null, 'lost', 'b'), (3, 9, 'lost', 'c'), (4, 2, 'odd', 'd'))
+    as t(order_id, customer_id, status, note)"""
+
+
+def test_a_test_that_returns_only_what_it_tests_gets_the_key_and_sql_for_all_rows(scene):
+    scene.table("orders", ORDERS)
+    scene.project.test("unique", "orders", "order_id")
+    scene.test("nulls", NOT_NULL)
+    scene.test("filtered", NOT_NULL.format(orders="(select * from {orders} where order_id > 1) dbt_subquery"))
+    scene.test("accepted", ACCEPTED_VALUES)
+    scene.test("orphans", RELATIONSHIPS)
+    scene.test("constant", "select 1 from {orders} where not (status <> 'odd')")
+    scene.test("doubles", "select status, count(*) as n from {orders} group by status having count(*) > 1")
+    scene.test("own_key", "select order_id from {orders} where order_id = 1")
+    found = scene.run({"unique_orders_order_id": "pass"}, sample_rows=2)
+    assert sorted(tuple(row.values()) for row in found.pop("accepted")) == [(2, "lost", 2), (4, "odd", 1)]
+    assert found == {
+        "nulls": [{"order_id": 2, "customer_id": None}],
+        "filtered": [{"order_id": 2, "customer_id": None}],
+        "orphans": [{"order_id": 3, "from_field": 9}],
+        "constant": [{"order_id": 4}],
+        "doubles": [{"status": "lost", "n": 2}],
+        "own_key": [{"order_id": 1}],
+    }
+    assert (len(scene.queries), scene.warnings) == (7, [])
+    details = [scene.riverhead.incident(incident.id) for incident in scene.riverhead.incidents()]
+    [sql] = [query.sql for detail in details for query in detail.queries if query.check.endswith("accepted")]
+    with scene.connect() as warehouse:
+        assert sorted(row[0] for row in warehouse.query(sql, "all").rows) == [2, 3, 4]
+
+
+@on_duckdb
+@pytest.mark.parametrize(
+    ("unique", "personal", "shown"),
+    [
+        (None, None, ["order_id"]),
+        ("note", None, ["note"]),
+        ("note", "note", ["order_id"]),
+        ("dropped", None, []),
+        (None, "order_id", ["status", "note"]),
+    ],
+)
+def test_the_key_is_declared_or_else_guessed_and_is_never_personal(scene, unique, personal, shown):
+    scene.table("orders", ORDERS)
+    scene.project.nodes["orders"]["columns"] = {personal: {"name": personal, "tags": ["PII"]}} if personal else {}
+    if unique:
+        scene.project.test("unique", "orders", unique, name="key")
+    scene.test("nulls", NOT_NULL)
+    [row] = scene.run({"key": "pass"} if unique else {})["nulls"]
+    assert (list(row), scene.warnings) == ([*shown, "customer_id"], [])
+
+
+@on_duckdb
+def test_an_incident_without_a_sample_still_has_the_tests_own_sql(scene):
+    scene.test(sql="select note from {people} where note is null")
+    assert scene.run(sample_rows=0) == {}
+    assert "people where note is null" in cli("incidents", "show", "1").stdout.partition("SQL for all failing rows")[2]
+
+
 ONLY_SHOWN = {"enable_samples_on_show_sample_rows_tags": True}
 
 

@@ -16,8 +16,8 @@ CREATE TABLE attachments (
 );
 INSERT INTO "attachments" VALUES(3,1,1,'riverhead','{"incident_id": "2", "asset_id": "model.shop.orders", "incident_type": "column", "status": "open", "severity": "normal", "created_at": "2026-03-02T08:00:02Z", "updated_at": "2026-03-02T08:00:03Z", "test_id": "test.shop.unique_orders_id.dbc9e29c30", "test_name": "unique", "test_type": "builtin", "assigned_to": null, "ticket_url": null, "ticket_id": null, "name": "Checks fail after a change to orders", "database": "db", "schema": "raw", "object_name": "orders", "column_name": "id", "source": "riverhead"}');
 INSERT INTO "attachments" VALUES(4,1,8,'riverhead','{"incident_id": "2", "asset_id": "model.shop.orders", "incident_type": "column", "status": "open", "severity": "normal", "created_at": "2026-03-02T08:00:02Z", "updated_at": "2026-03-02T08:00:03Z", "test_id": "test.shop.unique_orders_id.dbc9e29c30", "test_name": "unique", "test_type": "builtin", "assigned_to": null, "ticket_url": null, "ticket_id": null, "name": "Checks fail after a change to orders", "database": "db", "schema": "raw", "object_name": "orders", "column_name": "id", "source": "riverhead"}');
-INSERT INTO "attachments" VALUES(5,1,6,'riverhead','{"incident_id": "1", "asset_id": "source.shop.raw.events", "incident_type": "source", "status": "acknowledged", "severity": "normal", "created_at": "2026-03-02T07:00:00Z", "updated_at": "2027-01-01T05:22:32.065663Z", "test_id": "monitor.source.shop.raw.events.volume", "test_name": "volume", "test_type": "riverhead", "assigned_to": null, "ticket_url": null, "ticket_id": null, "name": "Rows are missing from raw.events", "database": "warehouse", "schema": "raw", "object_name": "events", "column_name": "", "source": "riverhead"}');
-INSERT INTO "attachments" VALUES(6,1,11,'riverhead','{"incident_id": "1", "asset_id": "source.shop.raw.events", "incident_type": "source", "status": "acknowledged", "severity": "normal", "created_at": "2026-03-02T07:00:00Z", "updated_at": "2027-01-01T05:22:32.065663Z", "test_id": "monitor.source.shop.raw.events.volume", "test_name": "volume", "test_type": "riverhead", "assigned_to": null, "ticket_url": null, "ticket_id": null, "name": "Rows are missing from raw.events", "database": "warehouse", "schema": "raw", "object_name": "events", "column_name": "", "source": "riverhead"}');
+INSERT INTO "attachments" VALUES(5,1,6,'riverhead','{"incident_id": "1", "asset_id": "source.shop.raw.events", "incident_type": "source", "status": "acknowledged", "severity": "normal", "created_at": "2026-03-02T07:00:00Z", "updated_at": "2027-01-01T05:32:10.454610Z", "test_id": "monitor.source.shop.raw.events.volume", "test_name": "volume", "test_type": "riverhead", "assigned_to": null, "ticket_url": null, "ticket_id": null, "name": "Rows are missing from raw.events", "database": "warehouse", "schema": "raw", "object_name": "events", "column_name": "", "source": "riverhead"}');
+INSERT INTO "attachments" VALUES(6,1,11,'riverhead','{"incident_id": "1", "asset_id": "source.shop.raw.events", "incident_type": "source", "status": "acknowledged", "severity": "normal", "created_at": "2026-03-02T07:00:00Z", "updated_at": "2027-01-01T05:32:10.454610Z", "test_id": "monitor.source.shop.raw.events.volume", "test_name": "volume", "test_type": "riverhead", "assigned_to": null, "ticket_url": null, "ticket_id": null, "name": "Rows are missing from raw.events", "database": "warehouse", "schema": "raw", "object_name": "events", "column_name": "", "source": "riverhead"}');
 CREATE TABLE audiences (
 	id INTEGER NOT NULL, 
 	incident_id INTEGER NOT NULL, 
@@ -30,8 +30,8 @@ CREATE TABLE audiences (
 	CONSTRAINT pk_audiences PRIMARY KEY (id), 
 	CONSTRAINT fk_audiences_incident_id FOREIGN KEY(incident_id) REFERENCES incidents (id)
 );
-INSERT INTO "audiences" VALUES(1,1,'hook','','de74a14314c34a9f9ab11cb4fe4105a4','{"at": "2027-01-01T05:22:31.334792Z", "severity": "normal", "root": "source.shop.raw.events", "people": [], "acknowledged": false}',0,NULL);
-INSERT INTO "audiences" VALUES(2,2,'hook','','9e1ae728046b4f6c95182212e49b7b6c','{"at": "2027-01-01T05:22:31.334792Z", "severity": "normal", "root": "model.shop.orders", "people": ["sales@example.com"], "acknowledged": false}',0,NULL);
+INSERT INTO "audiences" VALUES(1,1,'hook','','3fd4ca917a124acbad9493087f93cb63','{"at": "2027-01-01T05:32:09.653045Z", "severity": "normal", "root": "source.shop.raw.events", "people": [], "acknowledged": false}',0,NULL);
+INSERT INTO "audiences" VALUES(2,2,'hook','','d563b00dda594de794e36fc47830de51','{"at": "2027-01-01T05:32:09.653045Z", "severity": "normal", "root": "model.shop.orders", "people": ["sales@example.com"], "acknowledged": false}',0,NULL);
 CREATE TABLE audit (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -43,68 +43,68 @@ CREATE TABLE audit (
 	CONSTRAINT pk_audit PRIMARY KEY (id), 
 	CONSTRAINT fk_audit_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id)
 );
-INSERT INTO "audit" VALUES(1,1,'2027-01-01 05:22:27.815524','root','setting alerts.digest',NULL,'{}');
-INSERT INTO "audit" VALUES(2,1,'2027-01-01 05:22:27.815524','root','setting alerts.disable',NULL,'[]');
-INSERT INTO "audit" VALUES(3,1,'2027-01-01 05:22:27.815524','root','setting alerts.enable',NULL,'[]');
-INSERT INTO "audit" VALUES(4,1,'2027-01-01 05:22:27.815524','root','setting alerts.mute',NULL,'[]');
-INSERT INTO "audit" VALUES(5,1,'2027-01-01 05:22:27.815524','root','setting alerts.remind_hours',NULL,'0');
-INSERT INTO "audit" VALUES(6,1,'2027-01-01 05:22:27.815524','root','setting alerts.routes',NULL,'[]');
-INSERT INTO "audit" VALUES(7,1,'2027-01-01 05:22:27.815524','root','setting alerts.send_seconds',NULL,'15');
-INSERT INTO "audit" VALUES(8,1,'2027-01-01 05:22:27.815524','root','setting alerts.tests',NULL,'true');
-INSERT INTO "audit" VALUES(9,1,'2027-01-01 05:22:27.815524','root','setting alerts.wait_minutes',NULL,'10');
-INSERT INTO "audit" VALUES(10,1,'2027-01-01 05:22:27.815524','root','setting elementary.disable_model_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(11,1,'2027-01-01 05:22:27.815524','root','setting elementary.disable_skipped_model_alerts',NULL,'true');
-INSERT INTO "audit" VALUES(12,1,'2027-01-01 05:22:27.815524','root','setting elementary.disable_skipped_test_alerts',NULL,'true');
-INSERT INTO "audit" VALUES(13,1,'2027-01-01 05:22:27.815524','root','setting elementary.disable_source_freshness_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(14,1,'2027-01-01 05:22:27.815524','root','setting elementary.disable_test_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(15,1,'2027-01-01 05:22:27.815524','root','setting elementary.disable_warn_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(16,1,'2027-01-01 05:22:27.815524','root','setting monitoring.budget_gigabytes',NULL,'10');
-INSERT INTO "audit" VALUES(17,1,'2027-01-01 05:22:27.815524','root','setting monitoring.budget_minutes',NULL,'5');
-INSERT INTO "audit" VALUES(18,1,'2027-01-01 05:22:27.815524','root','setting monitoring.business_after_build',NULL,'false');
-INSERT INTO "audit" VALUES(19,1,'2027-01-01 05:22:27.815524','root','setting monitoring.defaults',NULL,'{}');
-INSERT INTO "audit" VALUES(20,1,'2027-01-01 05:22:27.815524','root','setting monitoring.max_gigabytes',NULL,'100');
-INSERT INTO "audit" VALUES(21,1,'2027-01-01 05:22:27.815524','root','setting monitoring.min_interval_minutes',NULL,'0');
-INSERT INTO "audit" VALUES(22,1,'2027-01-01 05:22:27.815524','root','setting monitoring.sources',NULL,'false');
-INSERT INTO "audit" VALUES(23,1,'2027-01-01 05:22:27.815524','root','setting monitoring.threads',NULL,'4');
-INSERT INTO "audit" VALUES(24,1,'2027-01-01 05:22:27.815524','root','setting monitoring.timeout_seconds',NULL,'300');
-INSERT INTO "audit" VALUES(25,1,'2027-01-01 05:22:27.815524','root','setting monitors',NULL,'[]');
-INSERT INTO "audit" VALUES(26,1,'2027-01-01 05:22:27.815524','root','setting personal_columns',NULL,'{}');
-INSERT INTO "audit" VALUES(27,1,'2027-01-01 05:22:27.815524','root','setting personal_tags',NULL,'["pii", "personal", "personal_data"]');
-INSERT INTO "audit" VALUES(28,1,'2027-01-01 05:22:27.815524','root','setting pipeline',NULL,'[]');
-INSERT INTO "audit" VALUES(29,1,'2027-01-01 05:22:27.815524','root','setting retention_days',NULL,'36500');
-INSERT INTO "audit" VALUES(30,1,'2027-01-01 05:22:27.815524','root','setting sample_rows',NULL,'5');
-INSERT INTO "audit" VALUES(31,1,'2027-01-01 05:22:27.815524','root','setting warehouse_mapping',NULL,'{}');
-INSERT INTO "audit" VALUES(32,2,'2027-01-01 05:22:30.672886','root','setting alerts.digest',NULL,'{}');
-INSERT INTO "audit" VALUES(33,2,'2027-01-01 05:22:30.672886','root','setting alerts.disable',NULL,'[]');
-INSERT INTO "audit" VALUES(34,2,'2027-01-01 05:22:30.672886','root','setting alerts.enable',NULL,'[]');
-INSERT INTO "audit" VALUES(35,2,'2027-01-01 05:22:30.672886','root','setting alerts.mute',NULL,'[]');
-INSERT INTO "audit" VALUES(36,2,'2027-01-01 05:22:30.672886','root','setting alerts.remind_hours',NULL,'0');
-INSERT INTO "audit" VALUES(37,2,'2027-01-01 05:22:30.672886','root','setting alerts.routes',NULL,'[]');
-INSERT INTO "audit" VALUES(38,2,'2027-01-01 05:22:30.672886','root','setting alerts.send_seconds',NULL,'15');
-INSERT INTO "audit" VALUES(39,2,'2027-01-01 05:22:30.672886','root','setting alerts.tests',NULL,'true');
-INSERT INTO "audit" VALUES(40,2,'2027-01-01 05:22:30.672886','root','setting alerts.wait_minutes',NULL,'10');
-INSERT INTO "audit" VALUES(41,2,'2027-01-01 05:22:30.672886','root','setting elementary.disable_model_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(42,2,'2027-01-01 05:22:30.672886','root','setting elementary.disable_skipped_model_alerts',NULL,'true');
-INSERT INTO "audit" VALUES(43,2,'2027-01-01 05:22:30.672886','root','setting elementary.disable_skipped_test_alerts',NULL,'true');
-INSERT INTO "audit" VALUES(44,2,'2027-01-01 05:22:30.672886','root','setting elementary.disable_source_freshness_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(45,2,'2027-01-01 05:22:30.672886','root','setting elementary.disable_test_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(46,2,'2027-01-01 05:22:30.672886','root','setting elementary.disable_warn_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(47,2,'2027-01-01 05:22:30.672886','root','setting monitoring.budget_gigabytes',NULL,'10');
-INSERT INTO "audit" VALUES(48,2,'2027-01-01 05:22:30.672886','root','setting monitoring.budget_minutes',NULL,'5');
-INSERT INTO "audit" VALUES(49,2,'2027-01-01 05:22:30.672886','root','setting monitoring.business_after_build',NULL,'false');
-INSERT INTO "audit" VALUES(50,2,'2027-01-01 05:22:30.672886','root','setting monitoring.defaults',NULL,'{}');
-INSERT INTO "audit" VALUES(51,2,'2027-01-01 05:22:30.672886','root','setting monitoring.max_gigabytes',NULL,'100');
-INSERT INTO "audit" VALUES(52,2,'2027-01-01 05:22:30.672886','root','setting monitoring.min_interval_minutes',NULL,'0');
-INSERT INTO "audit" VALUES(53,2,'2027-01-01 05:22:30.672886','root','setting monitoring.sources',NULL,'false');
-INSERT INTO "audit" VALUES(54,2,'2027-01-01 05:22:30.672886','root','setting monitoring.threads',NULL,'4');
-INSERT INTO "audit" VALUES(55,2,'2027-01-01 05:22:30.672886','root','setting monitoring.timeout_seconds',NULL,'300');
-INSERT INTO "audit" VALUES(56,2,'2027-01-01 05:22:30.672886','root','setting monitors',NULL,'[]');
-INSERT INTO "audit" VALUES(57,2,'2027-01-01 05:22:30.672886','root','setting personal_columns',NULL,'{}');
-INSERT INTO "audit" VALUES(58,2,'2027-01-01 05:22:30.672886','root','setting personal_tags',NULL,'["pii", "personal", "personal_data"]');
-INSERT INTO "audit" VALUES(59,2,'2027-01-01 05:22:30.672886','root','setting pipeline',NULL,'[]');
-INSERT INTO "audit" VALUES(60,2,'2027-01-01 05:22:30.672886','root','setting retention_days',NULL,'36500');
-INSERT INTO "audit" VALUES(61,2,'2027-01-01 05:22:30.672886','root','setting sample_rows',NULL,'5');
-INSERT INTO "audit" VALUES(62,2,'2027-01-01 05:22:30.672886','root','setting warehouse_mapping',NULL,'{}');
+INSERT INTO "audit" VALUES(1,1,'2027-01-01 05:32:04.740980','root','setting alerts.digest',NULL,'{}');
+INSERT INTO "audit" VALUES(2,1,'2027-01-01 05:32:04.740980','root','setting alerts.disable',NULL,'[]');
+INSERT INTO "audit" VALUES(3,1,'2027-01-01 05:32:04.740980','root','setting alerts.enable',NULL,'[]');
+INSERT INTO "audit" VALUES(4,1,'2027-01-01 05:32:04.740980','root','setting alerts.mute',NULL,'[]');
+INSERT INTO "audit" VALUES(5,1,'2027-01-01 05:32:04.740980','root','setting alerts.remind_hours',NULL,'0');
+INSERT INTO "audit" VALUES(6,1,'2027-01-01 05:32:04.740980','root','setting alerts.routes',NULL,'[]');
+INSERT INTO "audit" VALUES(7,1,'2027-01-01 05:32:04.740980','root','setting alerts.send_seconds',NULL,'15');
+INSERT INTO "audit" VALUES(8,1,'2027-01-01 05:32:04.740980','root','setting alerts.tests',NULL,'true');
+INSERT INTO "audit" VALUES(9,1,'2027-01-01 05:32:04.740980','root','setting alerts.wait_minutes',NULL,'10');
+INSERT INTO "audit" VALUES(10,1,'2027-01-01 05:32:04.740980','root','setting elementary.disable_model_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(11,1,'2027-01-01 05:32:04.740980','root','setting elementary.disable_skipped_model_alerts',NULL,'true');
+INSERT INTO "audit" VALUES(12,1,'2027-01-01 05:32:04.740980','root','setting elementary.disable_skipped_test_alerts',NULL,'true');
+INSERT INTO "audit" VALUES(13,1,'2027-01-01 05:32:04.740980','root','setting elementary.disable_source_freshness_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(14,1,'2027-01-01 05:32:04.740980','root','setting elementary.disable_test_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(15,1,'2027-01-01 05:32:04.740980','root','setting elementary.disable_warn_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(16,1,'2027-01-01 05:32:04.740980','root','setting monitoring.budget_gigabytes',NULL,'10');
+INSERT INTO "audit" VALUES(17,1,'2027-01-01 05:32:04.740980','root','setting monitoring.budget_minutes',NULL,'5');
+INSERT INTO "audit" VALUES(18,1,'2027-01-01 05:32:04.740980','root','setting monitoring.business_after_build',NULL,'false');
+INSERT INTO "audit" VALUES(19,1,'2027-01-01 05:32:04.740980','root','setting monitoring.defaults',NULL,'{}');
+INSERT INTO "audit" VALUES(20,1,'2027-01-01 05:32:04.740980','root','setting monitoring.max_gigabytes',NULL,'100');
+INSERT INTO "audit" VALUES(21,1,'2027-01-01 05:32:04.740980','root','setting monitoring.min_interval_minutes',NULL,'0');
+INSERT INTO "audit" VALUES(22,1,'2027-01-01 05:32:04.740980','root','setting monitoring.sources',NULL,'false');
+INSERT INTO "audit" VALUES(23,1,'2027-01-01 05:32:04.740980','root','setting monitoring.threads',NULL,'4');
+INSERT INTO "audit" VALUES(24,1,'2027-01-01 05:32:04.740980','root','setting monitoring.timeout_seconds',NULL,'300');
+INSERT INTO "audit" VALUES(25,1,'2027-01-01 05:32:04.740980','root','setting monitors',NULL,'[]');
+INSERT INTO "audit" VALUES(26,1,'2027-01-01 05:32:04.740980','root','setting personal_columns',NULL,'{}');
+INSERT INTO "audit" VALUES(27,1,'2027-01-01 05:32:04.740980','root','setting personal_tags',NULL,'["pii", "personal", "personal_data"]');
+INSERT INTO "audit" VALUES(28,1,'2027-01-01 05:32:04.740980','root','setting pipeline',NULL,'[]');
+INSERT INTO "audit" VALUES(29,1,'2027-01-01 05:32:04.740980','root','setting retention_days',NULL,'36500');
+INSERT INTO "audit" VALUES(30,1,'2027-01-01 05:32:04.740980','root','setting sample_rows',NULL,'5');
+INSERT INTO "audit" VALUES(31,1,'2027-01-01 05:32:04.740980','root','setting warehouse_mapping',NULL,'{}');
+INSERT INTO "audit" VALUES(32,2,'2027-01-01 05:32:08.912460','root','setting alerts.digest',NULL,'{}');
+INSERT INTO "audit" VALUES(33,2,'2027-01-01 05:32:08.912460','root','setting alerts.disable',NULL,'[]');
+INSERT INTO "audit" VALUES(34,2,'2027-01-01 05:32:08.912460','root','setting alerts.enable',NULL,'[]');
+INSERT INTO "audit" VALUES(35,2,'2027-01-01 05:32:08.912460','root','setting alerts.mute',NULL,'[]');
+INSERT INTO "audit" VALUES(36,2,'2027-01-01 05:32:08.912460','root','setting alerts.remind_hours',NULL,'0');
+INSERT INTO "audit" VALUES(37,2,'2027-01-01 05:32:08.912460','root','setting alerts.routes',NULL,'[]');
+INSERT INTO "audit" VALUES(38,2,'2027-01-01 05:32:08.912460','root','setting alerts.send_seconds',NULL,'15');
+INSERT INTO "audit" VALUES(39,2,'2027-01-01 05:32:08.912460','root','setting alerts.tests',NULL,'true');
+INSERT INTO "audit" VALUES(40,2,'2027-01-01 05:32:08.912460','root','setting alerts.wait_minutes',NULL,'10');
+INSERT INTO "audit" VALUES(41,2,'2027-01-01 05:32:08.912460','root','setting elementary.disable_model_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(42,2,'2027-01-01 05:32:08.912460','root','setting elementary.disable_skipped_model_alerts',NULL,'true');
+INSERT INTO "audit" VALUES(43,2,'2027-01-01 05:32:08.912460','root','setting elementary.disable_skipped_test_alerts',NULL,'true');
+INSERT INTO "audit" VALUES(44,2,'2027-01-01 05:32:08.912460','root','setting elementary.disable_source_freshness_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(45,2,'2027-01-01 05:32:08.912460','root','setting elementary.disable_test_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(46,2,'2027-01-01 05:32:08.912460','root','setting elementary.disable_warn_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(47,2,'2027-01-01 05:32:08.912460','root','setting monitoring.budget_gigabytes',NULL,'10');
+INSERT INTO "audit" VALUES(48,2,'2027-01-01 05:32:08.912460','root','setting monitoring.budget_minutes',NULL,'5');
+INSERT INTO "audit" VALUES(49,2,'2027-01-01 05:32:08.912460','root','setting monitoring.business_after_build',NULL,'false');
+INSERT INTO "audit" VALUES(50,2,'2027-01-01 05:32:08.912460','root','setting monitoring.defaults',NULL,'{}');
+INSERT INTO "audit" VALUES(51,2,'2027-01-01 05:32:08.912460','root','setting monitoring.max_gigabytes',NULL,'100');
+INSERT INTO "audit" VALUES(52,2,'2027-01-01 05:32:08.912460','root','setting monitoring.min_interval_minutes',NULL,'0');
+INSERT INTO "audit" VALUES(53,2,'2027-01-01 05:32:08.912460','root','setting monitoring.sources',NULL,'false');
+INSERT INTO "audit" VALUES(54,2,'2027-01-01 05:32:08.912460','root','setting monitoring.threads',NULL,'4');
+INSERT INTO "audit" VALUES(55,2,'2027-01-01 05:32:08.912460','root','setting monitoring.timeout_seconds',NULL,'300');
+INSERT INTO "audit" VALUES(56,2,'2027-01-01 05:32:08.912460','root','setting monitors',NULL,'[]');
+INSERT INTO "audit" VALUES(57,2,'2027-01-01 05:32:08.912460','root','setting personal_columns',NULL,'{}');
+INSERT INTO "audit" VALUES(58,2,'2027-01-01 05:32:08.912460','root','setting personal_tags',NULL,'["pii", "personal", "personal_data"]');
+INSERT INTO "audit" VALUES(59,2,'2027-01-01 05:32:08.912460','root','setting pipeline',NULL,'[]');
+INSERT INTO "audit" VALUES(60,2,'2027-01-01 05:32:08.912460','root','setting retention_days',NULL,'36500');
+INSERT INTO "audit" VALUES(61,2,'2027-01-01 05:32:08.912460','root','setting sample_rows',NULL,'5');
+INSERT INTO "audit" VALUES(62,2,'2027-01-01 05:32:08.912460','root','setting warehouse_mapping',NULL,'{}');
 CREATE TABLE booleans (
 	value BOOLEAN NOT NULL, 
 	CONSTRAINT pk_booleans PRIMARY KEY (value)
@@ -136,7 +136,7 @@ CREATE TABLE changes (
 	old_compiled_id INTEGER, 
 	new_compiled_id INTEGER, 
 	old_value TEXT, 
-	new_value TEXT, 
+	new_value TEXT, git_commit TEXT, 
 	CONSTRAINT pk_changes PRIMARY KEY (id), 
 	CONSTRAINT fk_changes_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id), 
 	CONSTRAINT fk_changes_invocation_key FOREIGN KEY(invocation_key) REFERENCES invocations (id), 
@@ -146,7 +146,7 @@ CREATE TABLE changes (
 	CONSTRAINT fk_changes_old_compiled_id FOREIGN KEY(old_compiled_id) REFERENCES compiled_code (id), 
 	CONSTRAINT fk_changes_new_compiled_id FOREIGN KEY(new_compiled_id) REFERENCES compiled_code (id)
 );
-INSERT INTO "changes" VALUES(1,1,11,1,'code','2026-03-02 08:00:02.000000',3,9,1,3,NULL,NULL);
+INSERT INTO "changes" VALUES(1,1,11,1,'code','2026-03-02 08:00:02.000000',3,9,1,3,NULL,NULL,NULL);
 CREATE TABLE checks (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -198,8 +198,8 @@ CREATE TABLE chores (
 	CONSTRAINT pk_chores PRIMARY KEY (id), 
 	CONSTRAINT fk_chores_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id)
 );
-INSERT INTO "chores" VALUES(1,1,'checks','77e42f5c-dc46-433f-8b62-f1dbdfccbbe7',NULL,NULL,NULL);
-INSERT INTO "chores" VALUES(2,1,'checks','77e42f5c-dc46-433f-8b62-f1dbdfccbbe7',NULL,NULL,NULL);
+INSERT INTO "chores" VALUES(1,1,'checks','f75063b2-9fe0-4156-947f-df669e01c661',NULL,NULL,NULL);
+INSERT INTO "chores" VALUES(2,1,'checks','f75063b2-9fe0-4156-947f-df669e01c661',NULL,NULL,NULL);
 CREATE TABLE compiled_code (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -220,7 +220,7 @@ CREATE TABLE cursors (
 );
 INSERT INTO "cursors" VALUES(1,'elementary:1:warehouse.raw','{"days": {"data_monitoring_metrics": {}, "schema_columns_snapshot": {}}, "finished": {"dbt_invocations": 8, "dbt_run_results": 8, "elementary_test_results": 1, "test_result_rows": 1}}');
 INSERT INTO "cursors" VALUES(2,'personal:1','{"rules": "781c0dff9dcb3d161d846173c467a7fd", "marks": []}');
-INSERT INTO "cursors" VALUES(3,'dbt-cloud account 70403100000001','{"jobs": {"31": {"project_id": 11, "look_from": "2026-03-02T08:00:04Z", "scopes": [["cloud", "production"]], "cron_since": "2020-01-01T00:00:00Z", "heard_at": "2027-01-01T05:22:30.548020Z", "polled_at": "2027-01-01T05:22:30.548020Z"}}, "projects": {"11": "cloud"}, "environments": {"11": {"21": "Production"}}, "manifests": {"cloud/production": {"made_from": "d3b52013a453de17c4d03b3fbfc7e8d8", "at": "2026-03-02T09:00:04Z"}}, "paused_until": null}');
+INSERT INTO "cursors" VALUES(3,'dbt-cloud account 70403100000001','{"jobs": {"31": {"project_id": 11, "look_from": "2026-03-02T08:00:04Z", "scopes": [["cloud", "production"]], "cron_since": "2020-01-01T00:00:00Z", "heard_at": "2027-01-01T05:32:08.776471Z", "polled_at": "2027-01-01T05:32:08.776471Z"}}, "projects": {"11": "cloud"}, "environments": {"11": {"21": "Production"}}, "manifests": {"cloud/production": {"made_from": "d3b52013a453de17c4d03b3fbfc7e8d8", "at": "2026-03-02T09:00:04Z"}}, "paused_until": null}');
 INSERT INTO "cursors" VALUES(4,'personal:2','{"rules": "781c0dff9dcb3d161d846173c467a7fd", "marks": []}');
 CREATE TABLE definition_columns (
 	id INTEGER NOT NULL, 
@@ -302,7 +302,7 @@ CREATE TABLE definitions (
 	CONSTRAINT pk_definitions PRIMARY KEY (id), 
 	CONSTRAINT fk_definitions_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id)
 );
-INSERT INTO "definitions" VALUES(1,1,'5337f9bd22f580c3e1de4afbfba4df02','2027-01-01 05:22:26.694393','model.shop.orders','model','orders','[]','[]','[]','[]','[]','[]','shop',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'warehouse','raw','orders',NULL,'orders','table',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}','{}','{}',NULL,NULL,NULL,NULL,NULL,NULL,0,NULL);
+INSERT INTO "definitions" VALUES(1,1,'5337f9bd22f580c3e1de4afbfba4df02','2027-01-01 05:32:03.039767','model.shop.orders','model','orders','[]','[]','[]','[]','[]','[]','shop',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'warehouse','raw','orders',NULL,'orders','table',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}','{}','{}',NULL,NULL,NULL,NULL,NULL,NULL,0,NULL);
 INSERT INTO "definitions" VALUES(2,1,'894064d91ac9c3d9ec00f8aa55c68393','2026-02-21 02:00:00.000000','test.shop.odd','test','odd','[]','[]','[]','[]','[]','[]',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'odd','elementary',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}','{}','{}',NULL,NULL,NULL,NULL,NULL,NULL,0,NULL);
 INSERT INTO "definitions" VALUES(3,1,'53eb1d4845b2c696aa3bf26bdb825cba','2026-03-02 06:00:00.000000','model.shop.orders','model','orders','[]','["sales@example.com"]','["source.shop.raw.raw_orders"]','[]','[]','[]','shop',NULL,'models/orders.sql',NULL,NULL,NULL,NULL,NULL,'f3fadad0932becb13176a16100e18f634a9818b871ab1267d329d68e50146111','db','raw','orders','"db"."raw"."orders"','orders','table',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"owner": "sales@example.com"}','{"materialized": "table"}','{}',NULL,NULL,NULL,NULL,NULL,'select * from {{ ref(''raw_orders'') }}',0,NULL);
 INSERT INTO "definitions" VALUES(4,1,'52808aeb41c9df99180f5aa0573efdfe','2026-03-02 06:00:00.000000','model.shop.revenue','model','revenue','[]','[]','["model.shop.orders"]','[]','[]','[]','shop',NULL,'models/revenue.sql',NULL,NULL,NULL,NULL,NULL,'ad450cc4da894ea0d241dbca0c4e237d220d1fac40140fa2663aec69ed11a48f','db','raw','revenue','"db"."raw"."revenue"','revenue','table',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}','{"materialized": "table"}','{}',NULL,NULL,NULL,NULL,NULL,'select count(*) as n from {{ ref(''orders'') }}',0,NULL);
@@ -334,8 +334,8 @@ CREATE TABLE deliveries (
 	CONSTRAINT fk_deliveries_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id), 
 	CONSTRAINT fk_deliveries_audience_id FOREIGN KEY(audience_id) REFERENCES audiences (id)
 );
-INSERT INTO "deliveries" VALUES(1,1,1,'8d69f0d8-e189-4fd4-b811-bbeae275e154','hook','','{"event": "opened", "title": "Rows are missing from raw.events", "place": "Normal · shop/default · incident 1", "at": "2027-01-01T05:22:31.334792Z", "parts": [{"heading": "", "text": "The monitor raw.events.volume reported a problem: rows on 2026-03-01: 0 is far below the expected 32 to 48.", "is_code": false}, {"heading": "Failing since 2026-03-02 07:00 UTC", "text": "• raw.events.volume", "is_code": false}, {"heading": "After the fix, run", "text": "dbt build --select source:raw.events+ && riverhead monitor --select ''id = \"source.shop.raw.events\"''", "is_code": true}, {"heading": "", "text": "Put `riverhead run --` before each dbt command, so that its result is recorded.", "is_code": false}], "severity": "normal", "root": "source.shop.raw.events", "mentions": [], "link": null, "link_label": "", "data": {"incident": {"id": "1", "project": "shop", "environment": "default", "status": "open", "severity": "normal", "title": "Rows are missing from raw.events", "root": "source.shop.raw.events", "confidence": "high", "reasons": ["The monitor raw.events.volume reported a problem: rows on 2026-03-01: 0 is far below the expected 32 to 48."], "waiting_for": null, "opened_at": "2026-03-02T07:00:00Z", "updated_at": "2026-03-02T07:00:00Z", "resolved_at": null, "resolution": null, "merged_into": null, "assignee": null, "ticket_id": null, "ticket_url": null, "findings": [{"check": "monitor.source.shop.raw.events.volume", "kind": "monitor", "resource": "source.shop.raw.events", "active": true, "name": "raw.events.volume", "outcome": "fail", "since": "2026-03-02T07:00:00Z", "last_seen_at": "2026-03-02T07:00:00Z", "ended_at": null, "ending": null, "owners": [], "message": "rows on 2026-03-01: 0 is far below the expected 32 to 48.", "failed_batches": [], "recovery": null, "ended_by": null}]}, "url": null}}','this is the first alert for the incident; no routes are set, so every channel gets every alert','sent',1,'2027-01-01 05:22:31.334792','2027-01-01 05:22:31.334792','2027-01-01 05:22:31.646853',NULL,NULL,NULL,NULL);
-INSERT INTO "deliveries" VALUES(2,1,2,'8c6263aa-8e73-4e6b-916d-173337b0eb83','hook','','{"event": "opened", "title": "Checks fail after a change to orders", "place": "Normal · shop/default · incident 2", "at": "2027-01-01T05:22:31.334792Z", "parts": [{"heading": "", "text": "The code of orders changed: the grouping.\nThis check last passed before that change.\nunique_orders_id failed on orders itself.", "is_code": false}, {"heading": "Changes just before the failure", "text": "model orders was edited", "is_code": false}, {"heading": "Failing since 2026-03-02 08:00 UTC", "text": "• unique_orders_id: Got 3 results", "is_code": false}, {"heading": "Impact", "text": "1 downstream resource: revenue", "is_code": false}, {"heading": "Owners", "text": "sales@example.com", "is_code": false}, {"heading": "After the fix, run", "text": "dbt build --select orders+", "is_code": true}, {"heading": "", "text": "Put `riverhead run --` before each dbt command, so that its result is recorded.", "is_code": false}], "severity": "normal", "root": "model.shop.orders", "mentions": ["sales@example.com"], "link": null, "link_label": "", "data": {"incident": {"id": "2", "project": "shop", "environment": "default", "status": "open", "severity": "normal", "title": "Checks fail after a change to orders", "root": "model.shop.orders", "confidence": "high", "reasons": ["The code of orders changed: the grouping.", "This check last passed before that change.", "unique_orders_id failed on orders itself."], "waiting_for": null, "opened_at": "2026-03-02T08:00:02Z", "updated_at": "2026-03-02T08:00:03Z", "resolved_at": null, "resolution": null, "merged_into": null, "assignee": null, "ticket_id": null, "ticket_url": null, "findings": [{"check": "test.shop.unique_orders_id.dbc9e29c30", "kind": "test", "resource": "model.shop.orders", "active": true, "name": "unique_orders_id", "outcome": "fail", "since": "2026-03-02T08:00:02Z", "last_seen_at": "2026-03-02T08:00:02Z", "ended_at": null, "ending": null, "owners": ["sales@example.com"], "message": "Got 3 results", "failed_batches": [], "recovery": null, "ended_by": null}]}, "url": null}}','this is the first alert for the incident; no routes are set, so every channel gets every alert','sent',1,'2027-01-01 05:22:31.334792','2027-01-01 05:22:31.334792','2027-01-01 05:22:31.665723',NULL,NULL,NULL,NULL);
+INSERT INTO "deliveries" VALUES(1,1,1,'09eb0d04-ba5c-45a4-aeaf-8bc7613ca6b0','hook','','{"event": "opened", "title": "Rows are missing from raw.events", "place": "Normal · shop/default · incident 1", "at": "2027-01-01T05:32:09.653045Z", "parts": [{"heading": "", "text": "The monitor raw.events.volume reported a problem: rows on 2026-03-01: 0 is far below the expected 32 to 48.", "is_code": false}, {"heading": "Failing since 2026-03-02 07:00 UTC", "text": "• raw.events.volume", "is_code": false}, {"heading": "After the fix, run", "text": "riverhead run -- dbt build --select source:raw.events+ --target prod && riverhead monitor --select ''id = \"source.shop.raw.events\"'' --target prod", "is_code": true}], "severity": "normal", "root": "source.shop.raw.events", "mentions": [], "link": null, "link_label": "", "data": {"incident": {"id": "1", "project": "shop", "environment": "default", "status": "open", "severity": "normal", "title": "Rows are missing from raw.events", "root": "source.shop.raw.events", "confidence": "high", "reasons": ["The monitor raw.events.volume reported a problem: rows on 2026-03-01: 0 is far below the expected 32 to 48."], "waiting_for": null, "opened_at": "2026-03-02T07:00:00Z", "updated_at": "2026-03-02T07:00:00Z", "resolved_at": null, "resolution": null, "merged_into": null, "assignee": null, "ticket_id": null, "ticket_url": null, "findings": [{"check": "monitor.source.shop.raw.events.volume", "kind": "monitor", "resource": "source.shop.raw.events", "active": true, "name": "raw.events.volume", "outcome": "fail", "since": "2026-03-02T07:00:00Z", "last_seen_at": "2026-03-02T07:00:00Z", "ended_at": null, "ending": null, "owners": [], "message": "rows on 2026-03-01: 0 is far below the expected 32 to 48.", "failed_batches": [], "recovery": null, "ended_by": null}], "confirmed": false}, "investigation": null, "url": null}}','this is the first alert for the incident; no routes are set, so every channel gets every alert','sent',1,'2027-01-01 05:32:09.653045','2027-01-01 05:32:09.653045','2027-01-01 05:32:10.004669',NULL,NULL,NULL,NULL);
+INSERT INTO "deliveries" VALUES(2,1,2,'31fe1680-37d1-4478-81e9-93cc390dce25','hook','','{"event": "opened", "title": "Checks fail after a change to orders", "place": "Normal · shop/default · incident 2", "at": "2027-01-01T05:32:09.653045Z", "parts": [{"heading": "", "text": "The code of orders changed: the grouping.\nThis check last passed before that change.\nunique_orders_id failed on orders itself.", "is_code": false}, {"heading": "Changes just before the failure", "text": "model orders was edited", "is_code": false}, {"heading": "Failing since 2026-03-02 08:00 UTC", "text": "• unique_orders_id: Got 3 results", "is_code": false}, {"heading": "Impact", "text": "1 downstream resource: revenue", "is_code": false}, {"heading": "Owners", "text": "sales@example.com", "is_code": false}, {"heading": "After the fix, run", "text": "riverhead run -- dbt build --select orders+ --target prod", "is_code": true}], "severity": "normal", "root": "model.shop.orders", "mentions": ["sales@example.com"], "link": null, "link_label": "", "data": {"incident": {"id": "2", "project": "shop", "environment": "default", "status": "open", "severity": "normal", "title": "Checks fail after a change to orders", "root": "model.shop.orders", "confidence": "high", "reasons": ["The code of orders changed: the grouping.", "This check last passed before that change.", "unique_orders_id failed on orders itself."], "waiting_for": null, "opened_at": "2026-03-02T08:00:02Z", "updated_at": "2026-03-02T08:00:03Z", "resolved_at": null, "resolution": null, "merged_into": null, "assignee": null, "ticket_id": null, "ticket_url": null, "findings": [{"check": "test.shop.unique_orders_id.dbc9e29c30", "kind": "test", "resource": "model.shop.orders", "active": true, "name": "unique_orders_id", "outcome": "fail", "since": "2026-03-02T08:00:02Z", "last_seen_at": "2026-03-02T08:00:02Z", "ended_at": null, "ending": null, "owners": ["sales@example.com"], "message": "Got 3 results", "failed_batches": [], "recovery": null, "ended_by": null}], "confirmed": false}, "investigation": null, "url": null}}','this is the first alert for the incident; no routes are set, so every channel gets every alert','sent',1,'2027-01-01 05:32:09.653045','2027-01-01 05:32:09.653045','2027-01-01 05:32:10.029112',NULL,NULL,NULL,NULL);
 CREATE TABLE edges (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -401,7 +401,7 @@ CREATE TABLE incidents (
 	CONSTRAINT fk_incidents_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id), 
 	CONSTRAINT fk_incidents_root_id FOREIGN KEY(root_id) REFERENCES resources (id)
 );
-INSERT INTO "incidents" VALUES(1,1,6,'acknowledged','normal','Rows are missing from raw.events','high','["The monitor raw.events.volume reported a problem: rows on 2026-03-01: 0 is far below the expected 32 to 48."]','2026-03-02 07:00:00.000000','2027-01-01 05:22:32.065663',0,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "incidents" VALUES(1,1,6,'acknowledged','normal','Rows are missing from raw.events','high','["The monitor raw.events.volume reported a problem: rows on 2026-03-01: 0 is far below the expected 32 to 48."]','2026-03-02 07:00:00.000000','2027-01-01 05:32:10.454610',0,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
 INSERT INTO "incidents" VALUES(2,1,1,'open','normal','Checks fail after a change to orders','high','["The code of orders changed: the grouping.", "This check last passed before that change.", "unique_orders_id failed on orders itself."]','2026-03-02 08:00:02.000000','2026-03-02 08:00:03.000000',0,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE invocations (
 	id INTEGER NOT NULL, 
@@ -458,10 +458,10 @@ INSERT INTO "invocations" VALUES(5,1,3,'run-2026022502','{"elementary": "2"}','2
 INSERT INTO "invocations" VALUES(6,1,3,'run-2026022602','{"elementary": "2"}','2026-02-26 02:00:00.000000','2026-02-26 02:00:59.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build',NULL,NULL,NULL,'prod',NULL,NULL,NULL,'old',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'shop',NULL,NULL,NULL,NULL,NULL,6,0,'{"pass": 1}',NULL,'{}',2);
 INSERT INTO "invocations" VALUES(7,1,3,'run-2026022702','{"elementary": "2"}','2026-02-27 02:00:00.000000','2026-02-27 02:01:01.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build',NULL,NULL,NULL,'prod',NULL,NULL,NULL,'old',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'shop',NULL,NULL,NULL,NULL,NULL,7,0,'{"pass": 1}',NULL,'{}',2);
 INSERT INTO "invocations" VALUES(8,1,3,'run-2026022802','{"elementary": "2"}','2026-02-28 02:00:00.000000','2026-02-28 02:00:58.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build',NULL,NULL,NULL,'prod',NULL,NULL,NULL,'old',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'shop',NULL,NULL,NULL,NULL,NULL,8,0,'{"pass": 1}',NULL,'{}',2);
-INSERT INTO "invocations" VALUES(9,1,7,'f700f596-8340-4e9d-9c68-356ba315fc69','{"run_results": "bc1bb0b57f4da0d386284aa8be1046b9"}','2026-03-02 06:00:00.000000','2026-03-02 06:00:03.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build','1.11.0',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,9,0,'{"pass": 4}',NULL,NULL,1);
-INSERT INTO "invocations" VALUES(10,1,14,'51372553-3d02-46c2-bbe0-d1b8d43c1536','{}','2026-03-02 07:00:00.000000','2026-03-02 07:00:00.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','monitor',NULL,NULL,NULL,NULL,NULL,NULL,NULL,'riverhead monitor',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,'{}',NULL,NULL,2);
-INSERT INTO "invocations" VALUES(11,1,15,'77e42f5c-dc46-433f-8b62-f1dbdfccbbe7','{"run_results": "0c6676e941115a8967e2a962a0adb6fe"}','2026-03-02 08:00:00.000000','2026-03-02 08:00:03.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build','1.11.0',NULL,NULL,NULL,NULL,NULL,NULL,'dag','1',NULL,NULL,'orders','1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,10,0,'{"pass": 3, "fail": 1}',1,NULL,1);
-INSERT INTO "invocations" VALUES(12,2,17,'3d93aca5-1ae0-46f7-ae14-312dc5d5d0d6','{"run_results": "b2cda0491ac99234014bf4f76059d454"}','2026-03-02 09:00:00.000000','2026-03-02 09:00:03.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build','1.11.0',NULL,NULL,'default',NULL,'dbt_cloud','31','nightly','1001','http://127.0.0.1:46345/deploy/70403100000001/projects/11/jobs/31','http://127.0.0.1:46345/deploy/70403100000001/projects/11/runs/1001',NULL,NULL,'api','Triggered via API',NULL,'00000000000000000000000000000000000003e9','70403100000001','11',NULL,'Production','21',NULL,NULL,NULL,11,0,'{"pass": 1}',1,NULL,1);
+INSERT INTO "invocations" VALUES(9,1,7,'2b66ebcd-4b2a-42fa-a9cf-23313147686c','{"run_results": "bc1bb0b57f4da0d386284aa8be1046b9"}','2026-03-02 06:00:00.000000','2026-03-02 06:00:03.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build','1.11.0',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,9,0,'{"pass": 4}',NULL,NULL,1);
+INSERT INTO "invocations" VALUES(10,1,14,'75e0ad23-9f05-454a-a408-57f219dcb098','{}','2026-03-02 07:00:00.000000','2026-03-02 07:00:00.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','monitor',NULL,NULL,NULL,NULL,NULL,NULL,NULL,'riverhead monitor',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,'{}',NULL,NULL,2);
+INSERT INTO "invocations" VALUES(11,1,15,'f75063b2-9fe0-4156-947f-df669e01c661','{"run_results": "0c6676e941115a8967e2a962a0adb6fe"}','2026-03-02 08:00:00.000000','2026-03-02 08:00:03.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build','1.11.0',NULL,NULL,NULL,NULL,NULL,NULL,'dag','1',NULL,NULL,'orders','1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,10,0,'{"pass": 3, "fail": 1}',1,NULL,1);
+INSERT INTO "invocations" VALUES(12,2,17,'3e52869c-fe85-4736-83bf-e7d7dbafd9e3','{"run_results": "b2cda0491ac99234014bf4f76059d454"}','2026-03-02 09:00:00.000000','2026-03-02 09:00:03.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build','1.11.0',NULL,NULL,'default',NULL,'dbt_cloud','31','nightly','1001','http://127.0.0.1:36343/deploy/70403100000001/projects/11/jobs/31','http://127.0.0.1:36343/deploy/70403100000001/projects/11/runs/1001',NULL,NULL,'api','Triggered via API',NULL,'00000000000000000000000000000000000003e9','70403100000001','11',NULL,'Production','21',NULL,NULL,NULL,11,0,'{"pass": 1}',1,NULL,1);
 CREATE TABLE job_runs (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -495,7 +495,7 @@ CREATE TABLE label_keys (
 	secret TEXT NOT NULL, 
 	CONSTRAINT pk_label_keys PRIMARY KEY (id)
 );
-INSERT INTO "label_keys" VALUES(1,'segments','021245d56ec1b5aaba9628d08901ab948c3115b8ed6ec31e84a5c181ed676652');
+INSERT INTO "label_keys" VALUES(1,'segments','261348ad749f248e30e784518c0a59ea3060ac5364558ff8c04b5c4255954978');
 CREATE TABLE meta_values (
 	id INTEGER NOT NULL, 
 	resource_id INTEGER NOT NULL, 
@@ -561,7 +561,7 @@ CREATE TABLE nodes (
 	CONSTRAINT fk_nodes_ran_definition_id FOREIGN KEY(ran_definition_id) REFERENCES definitions (id), 
 	CONSTRAINT fk_nodes_ran_compiled_id FOREIGN KEY(ran_compiled_id) REFERENCES compiled_code (id)
 );
-INSERT INTO "nodes" VALUES(1,1,'model.shop.orders','model','orders','live','2027-01-01 05:22:26.694393','[]','[]',1,9,3,'2026-03-02 08:00:00.000000','table',9,3,NULL);
+INSERT INTO "nodes" VALUES(1,1,'model.shop.orders','model','orders','live','2027-01-01 05:32:03.039767','[]','[]',1,9,3,'2026-03-02 08:00:00.000000','table',9,3,NULL);
 INSERT INTO "nodes" VALUES(2,1,'test.shop.odd','test','odd','gone','2026-02-21 02:00:00.000000','[]','[]',NULL,2,NULL,NULL,NULL,NULL,NULL,NULL);
 INSERT INTO "nodes" VALUES(3,1,'model.shop.revenue','model','revenue','live','2026-03-02 06:00:00.000000','[]','[]',4,4,2,'2026-03-02 06:00:00.000000','table',4,2,NULL);
 INSERT INTO "nodes" VALUES(4,1,'source.shop.raw.raw_orders','source','raw_orders','live','2026-03-02 06:00:00.000000','[]','[]',5,5,NULL,NULL,NULL,5,NULL,NULL);
@@ -576,8 +576,8 @@ CREATE TABLE outbox (
 	CONSTRAINT pk_outbox PRIMARY KEY (id), 
 	CONSTRAINT fk_outbox_incident_id FOREIGN KEY(incident_id) REFERENCES incidents (id)
 );
-INSERT INTO "outbox" VALUES(1,1,'2027-01-01 05:22:31.334792');
-INSERT INTO "outbox" VALUES(2,2,'2027-01-01 05:22:31.334792');
+INSERT INTO "outbox" VALUES(1,1,'2027-01-01 05:32:09.653045');
+INSERT INTO "outbox" VALUES(2,2,'2027-01-01 05:32:09.653045');
 CREATE TABLE personal_columns (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -786,8 +786,8 @@ CREATE TABLE resources (
 	CONSTRAINT pk_resources PRIMARY KEY (id), 
 	CONSTRAINT fk_resources_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id)
 );
-INSERT INTO "resources" VALUES(1,1,'model.shop.orders','dbt_model','orders','2027-01-01 05:22:26.694393',NULL,1,NULL,8,NULL,NULL,'model.shop.orders','orders','orders','db','raw','table',NULL,'shop','models/orders.sql','sales@example.com',NULL,NULL,'4e05e182031c3037ffd8877d0cbc132d','{"owners": ["sales@example.com"], "meta": {"owner": "sales@example.com"}, "database": "db", "schema": "raw", "object_name": "orders", "subtype": "table", "package": "shop", "path": "models/orders.sql"}');
-INSERT INTO "resources" VALUES(2,1,'table.warehouse.raw.orders','table','orders','2027-01-01 05:22:26.694393','2026-03-02 06:00:00.000000',0,NULL,NULL,'1970-01-01 00:00:00.000000',NULL,'table.warehouse.raw.orders','orders',NULL,'warehouse','raw','table',NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"database": "warehouse", "schema": "raw", "object_name": "orders", "subtype": "table", "deprecation": {"since": "1970-01-01T00:00:00Z", "reason": "dbt no longer uses this table", "left": true}}');
+INSERT INTO "resources" VALUES(1,1,'model.shop.orders','dbt_model','orders','2027-01-01 05:32:03.039767',NULL,1,NULL,8,NULL,NULL,'model.shop.orders','orders','orders','db','raw','table',NULL,'shop','models/orders.sql','sales@example.com',NULL,NULL,'4e05e182031c3037ffd8877d0cbc132d','{"owners": ["sales@example.com"], "meta": {"owner": "sales@example.com"}, "database": "db", "schema": "raw", "object_name": "orders", "subtype": "table", "package": "shop", "path": "models/orders.sql"}');
+INSERT INTO "resources" VALUES(2,1,'table.warehouse.raw.orders','table','orders','2027-01-01 05:32:03.039767','2026-03-02 06:00:00.000000',0,NULL,NULL,'1970-01-01 00:00:00.000000',NULL,'table.warehouse.raw.orders','orders',NULL,'warehouse','raw','table',NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"database": "warehouse", "schema": "raw", "object_name": "orders", "subtype": "table", "deprecation": {"since": "1970-01-01T00:00:00Z", "reason": "dbt no longer uses this table", "left": true}}');
 INSERT INTO "resources" VALUES(3,1,'job.shop.old','job','old','2026-02-21 02:00:00.000000','2026-02-28 02:00:58.000000',0,NULL,NULL,NULL,NULL,'job.shop.old','old',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}');
 INSERT INTO "resources" VALUES(4,1,'model.shop.revenue','dbt_model','revenue','2026-03-02 06:00:00.000000',NULL,0,NULL,9,NULL,NULL,'model.shop.revenue','revenue','revenue','db','raw','table',NULL,'shop','models/revenue.sql',NULL,NULL,NULL,'ba3e64c03b73a865abfc9a5e25c897eb','{"database": "db", "schema": "raw", "object_name": "revenue", "subtype": "table", "package": "shop", "path": "models/revenue.sql"}');
 INSERT INTO "resources" VALUES(5,1,'source.shop.raw.raw_orders','dbt_source','raw_orders','2026-03-02 06:00:00.000000',NULL,0,NULL,10,NULL,NULL,'source.shop.raw.raw_orders','raw_orders','raw_orders','db','raw',NULL,NULL,'shop',NULL,NULL,NULL,NULL,'84b9f4489a9fd220538fa3f5d5d78d48','{"database": "db", "schema": "raw", "object_name": "raw_orders", "package": "shop"}');
@@ -802,7 +802,7 @@ INSERT INTO "resources" VALUES(13,1,'dbt_column.source.shop.raw.raw_orders.statu
 INSERT INTO "resources" VALUES(14,1,'job.shop.riverhead monitor','job','riverhead monitor','2026-03-02 07:00:00.000000','2026-03-02 07:00:00.000000',0,NULL,NULL,NULL,NULL,'job.shop.riverhead monitor','riverhead monitor',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}');
 INSERT INTO "resources" VALUES(15,1,'job.shop.dag','job','dag','2026-03-02 08:00:00.000000','2026-03-02 08:00:03.000000',0,NULL,NULL,NULL,NULL,'job.shop.dag','dag',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}');
 INSERT INTO "resources" VALUES(16,2,'model.shop.elsewhere','dbt_model','elsewhere','2026-03-02 09:00:00.000000',NULL,0,NULL,18,NULL,NULL,'model.shop.elsewhere','elsewhere','elsewhere','db','raw','table',NULL,'shop','models/elsewhere.sql',NULL,NULL,NULL,'d2d98742de3bb57527d924562a98936e','{"database": "db", "schema": "raw", "object_name": "elsewhere", "subtype": "table", "package": "shop", "path": "models/elsewhere.sql"}');
-INSERT INTO "resources" VALUES(17,2,'job.cloud.31','job','nightly','2026-03-02 09:00:00.000000','2026-03-02 09:00:03.000000',0,NULL,NULL,NULL,NULL,'job.cloud.31','nightly',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"url": "http://127.0.0.1:46345/deploy/70403100000001/projects/11/jobs/31"}');
+INSERT INTO "resources" VALUES(17,2,'job.cloud.31','job','nightly','2026-03-02 09:00:00.000000','2026-03-02 09:00:03.000000',0,NULL,NULL,NULL,NULL,'job.cloud.31','nightly',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"url": "http://127.0.0.1:36343/deploy/70403100000001/projects/11/jobs/31"}');
 INSERT INTO "resources" VALUES(18,2,'table.db.raw.elsewhere','table','elsewhere','2026-03-02 09:00:00.000000',NULL,0,NULL,NULL,NULL,NULL,'table.db.raw.elsewhere','elsewhere',NULL,'db','raw','table',NULL,NULL,NULL,NULL,NULL,NULL,'c36760025a73553da3111b2dfa4b7e91','{"database": "db", "schema": "raw", "object_name": "elsewhere", "subtype": "table"}');
 CREATE TABLE result_parts (
 	id INTEGER NOT NULL, 
@@ -818,7 +818,7 @@ CREATE TABLE result_parts (
 	CONSTRAINT fk_result_parts_result_id FOREIGN KEY(result_id) REFERENCES results (id)
 );
 INSERT INTO "result_parts" VALUES(1,2,'a','generic','fail','',0,NULL,NULL,'anomaly_detection',NULL);
-INSERT INTO "result_parts" VALUES(2,16,'fc9c230d12e4d21b7980eb633ca99ddb','row_count','fail','rows on 2026-03-01: 0 is far below the expected 32 to 48.',1,NULL,'c68711876feede7994f9d6d79625f9fc',NULL,NULL);
+INSERT INTO "result_parts" VALUES(2,16,'b61a84df37d77cd2e089c0e25b5cdc80','row_count','fail','rows on 2026-03-01: 0 is far below the expected 32 to 48.',1,NULL,'c68711876feede7994f9d6d79625f9fc',NULL,NULL);
 CREATE TABLE results (
 	id INTEGER NOT NULL, 
 	invocation_key INTEGER, 
@@ -848,7 +848,7 @@ CREATE TABLE results (
 	warn_after TEXT, 
 	error_after TEXT, 
 	built_batches TEXT, 
-	failed_batches TEXT, signs TEXT, failed_row_count BIGINT, parts_of INTEGER, 
+	failed_batches TEXT, signs TEXT, failed_row_count BIGINT, parts_of INTEGER, sample_sql TEXT, 
 	CONSTRAINT pk_results PRIMARY KEY (id), 
 	CONSTRAINT fk_results_invocation_key FOREIGN KEY(invocation_key) REFERENCES invocations (id), 
 	CONSTRAINT fk_results_check_id FOREIGN KEY(check_id) REFERENCES checks (id), 
@@ -856,29 +856,29 @@ CREATE TABLE results (
 	CONSTRAINT fk_results_definition_id FOREIGN KEY(definition_id) REFERENCES definitions (id), 
 	CONSTRAINT fk_results_compiled_id FOREIGN KEY(compiled_id) REFERENCES compiled_code (id)
 );
-INSERT INTO "results" VALUES(1,1,1,1,1,NULL,'success','pass','2026-02-21 02:00:59.000000',NULL,NULL,NULL,'2026-02-21 02:00:59.000000',NULL,NULL,59.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "results" VALUES(2,1,2,2,2,NULL,'fail','fail','2026-02-21 02:00:00.000000',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "results" VALUES(3,2,1,1,1,NULL,'success','pass','2026-02-22 02:01:01.000000',NULL,NULL,NULL,'2026-02-22 02:01:01.000000',NULL,NULL,61.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "results" VALUES(4,3,1,1,1,NULL,'success','pass','2026-02-23 02:00:58.000000',NULL,NULL,NULL,'2026-02-23 02:00:58.000000',NULL,NULL,58.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "results" VALUES(5,4,1,1,1,NULL,'success','pass','2026-02-24 02:01:00.000000',NULL,NULL,NULL,'2026-02-24 02:01:00.000000',NULL,NULL,60.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "results" VALUES(6,5,1,1,1,NULL,'success','pass','2026-02-25 02:01:02.000000',NULL,NULL,NULL,'2026-02-25 02:01:02.000000',NULL,NULL,62.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "results" VALUES(7,6,1,1,1,NULL,'success','pass','2026-02-26 02:00:59.000000',NULL,NULL,NULL,'2026-02-26 02:00:59.000000',NULL,NULL,59.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "results" VALUES(8,7,1,1,1,NULL,'success','pass','2026-02-27 02:01:01.000000',NULL,NULL,NULL,'2026-02-27 02:01:01.000000',NULL,NULL,61.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "results" VALUES(9,8,1,1,1,NULL,'success','pass','2026-02-28 02:00:58.000000',NULL,NULL,NULL,'2026-02-28 02:00:58.000000',NULL,NULL,58.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "results" VALUES(10,9,1,1,3,1,'success','pass','2026-03-02 06:00:02.000000',NULL,NULL,'2026-03-02 06:00:01.000000','2026-03-02 06:00:02.000000',NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "results" VALUES(11,9,5,3,4,2,'success','pass','2026-03-02 06:00:02.000000',NULL,NULL,'2026-03-02 06:00:01.000000','2026-03-02 06:00:02.000000',NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "results" VALUES(12,9,6,7,8,NULL,'pass','pass','2026-03-02 06:00:02.000000',NULL,NULL,'2026-03-02 06:00:01.000000','2026-03-02 06:00:02.000000',NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "results" VALUES(13,9,7,6,7,NULL,'pass','pass','2026-03-02 06:00:02.000000',NULL,NULL,'2026-03-02 06:00:01.000000','2026-03-02 06:00:02.000000',NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "results" VALUES(14,9,8,NULL,NULL,NULL,'success','pass','2026-03-02 06:00:03.000000',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "results" VALUES(15,10,15,NULL,6,NULL,'pass','pass','2026-03-02 07:00:00.000000',NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'5 columns, saved as the baseline.','{}',NULL,NULL,NULL,NULL,'[]',NULL,NULL);
-INSERT INTO "results" VALUES(16,10,14,NULL,6,NULL,'fail','fail','2026-03-02 07:00:00.000000',NULL,NULL,NULL,NULL,1,NULL,NULL,111600.0,NULL,NULL,NULL,NULL,NULL,NULL,'rows on 2026-03-01: 0 is far below the expected 32 to 48.','{}',NULL,NULL,NULL,NULL,'[{"trouble": "fewer_rows", "column": "", "node": ""}]',NULL,NULL);
-INSERT INTO "results" VALUES(17,11,1,1,9,3,'success','pass','2026-03-02 08:00:02.000000',NULL,NULL,'2026-03-02 08:00:01.000000','2026-03-02 08:00:02.000000',NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "results" VALUES(18,11,5,3,4,2,'success','pass','2026-03-02 08:00:02.000000',NULL,NULL,'2026-03-02 08:00:01.000000','2026-03-02 08:00:02.000000',NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "results" VALUES(19,11,6,7,8,NULL,'pass','pass','2026-03-02 08:00:02.000000',NULL,NULL,'2026-03-02 08:00:01.000000','2026-03-02 08:00:02.000000',NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "results" VALUES(20,11,7,6,7,NULL,'fail','fail','2026-03-02 08:00:02.000000',NULL,NULL,'2026-03-02 08:00:01.000000','2026-03-02 08:00:02.000000',3,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'Got 3 results','{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "results" VALUES(21,11,16,NULL,NULL,NULL,'success','pass','2026-03-02 08:00:03.000000',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "results" VALUES(22,12,19,8,10,4,'success','pass','2026-03-02 09:00:02.000000',NULL,NULL,'2026-03-02 09:00:01.000000','2026-03-02 09:00:02.000000',NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "results" VALUES(23,12,20,NULL,NULL,NULL,'success','pass','2026-03-02 09:00:03.000000',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "results" VALUES(1,1,1,1,1,NULL,'success','pass','2026-02-21 02:00:59.000000',NULL,NULL,NULL,'2026-02-21 02:00:59.000000',NULL,NULL,59.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "results" VALUES(2,1,2,2,2,NULL,'fail','fail','2026-02-21 02:00:00.000000',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "results" VALUES(3,2,1,1,1,NULL,'success','pass','2026-02-22 02:01:01.000000',NULL,NULL,NULL,'2026-02-22 02:01:01.000000',NULL,NULL,61.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "results" VALUES(4,3,1,1,1,NULL,'success','pass','2026-02-23 02:00:58.000000',NULL,NULL,NULL,'2026-02-23 02:00:58.000000',NULL,NULL,58.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "results" VALUES(5,4,1,1,1,NULL,'success','pass','2026-02-24 02:01:00.000000',NULL,NULL,NULL,'2026-02-24 02:01:00.000000',NULL,NULL,60.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "results" VALUES(6,5,1,1,1,NULL,'success','pass','2026-02-25 02:01:02.000000',NULL,NULL,NULL,'2026-02-25 02:01:02.000000',NULL,NULL,62.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "results" VALUES(7,6,1,1,1,NULL,'success','pass','2026-02-26 02:00:59.000000',NULL,NULL,NULL,'2026-02-26 02:00:59.000000',NULL,NULL,59.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "results" VALUES(8,7,1,1,1,NULL,'success','pass','2026-02-27 02:01:01.000000',NULL,NULL,NULL,'2026-02-27 02:01:01.000000',NULL,NULL,61.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "results" VALUES(9,8,1,1,1,NULL,'success','pass','2026-02-28 02:00:58.000000',NULL,NULL,NULL,'2026-02-28 02:00:58.000000',NULL,NULL,58.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "results" VALUES(10,9,1,1,3,1,'success','pass','2026-03-02 06:00:02.000000',NULL,NULL,'2026-03-02 06:00:01.000000','2026-03-02 06:00:02.000000',NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "results" VALUES(11,9,5,3,4,2,'success','pass','2026-03-02 06:00:02.000000',NULL,NULL,'2026-03-02 06:00:01.000000','2026-03-02 06:00:02.000000',NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "results" VALUES(12,9,6,7,8,NULL,'pass','pass','2026-03-02 06:00:02.000000',NULL,NULL,'2026-03-02 06:00:01.000000','2026-03-02 06:00:02.000000',NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "results" VALUES(13,9,7,6,7,NULL,'pass','pass','2026-03-02 06:00:02.000000',NULL,NULL,'2026-03-02 06:00:01.000000','2026-03-02 06:00:02.000000',NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "results" VALUES(14,9,8,NULL,NULL,NULL,'success','pass','2026-03-02 06:00:03.000000',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "results" VALUES(15,10,15,NULL,6,NULL,'pass','pass','2026-03-02 07:00:00.000000',NULL,NULL,NULL,NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'5 columns, saved as the baseline.','{}',NULL,NULL,NULL,NULL,'[]',NULL,NULL,NULL);
+INSERT INTO "results" VALUES(16,10,14,NULL,6,NULL,'fail','fail','2026-03-02 07:00:00.000000',NULL,NULL,NULL,NULL,1,NULL,NULL,111600.0,NULL,NULL,NULL,NULL,NULL,NULL,'rows on 2026-03-01: 0 is far below the expected 32 to 48.','{}',NULL,NULL,NULL,NULL,'[{"trouble": "fewer_rows", "column": "", "node": ""}]',NULL,NULL,NULL);
+INSERT INTO "results" VALUES(17,11,1,1,9,3,'success','pass','2026-03-02 08:00:02.000000',NULL,NULL,'2026-03-02 08:00:01.000000','2026-03-02 08:00:02.000000',NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "results" VALUES(18,11,5,3,4,2,'success','pass','2026-03-02 08:00:02.000000',NULL,NULL,'2026-03-02 08:00:01.000000','2026-03-02 08:00:02.000000',NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "results" VALUES(19,11,6,7,8,NULL,'pass','pass','2026-03-02 08:00:02.000000',NULL,NULL,'2026-03-02 08:00:01.000000','2026-03-02 08:00:02.000000',NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "results" VALUES(20,11,7,6,7,NULL,'fail','fail','2026-03-02 08:00:02.000000',NULL,NULL,'2026-03-02 08:00:01.000000','2026-03-02 08:00:02.000000',3,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'Got 3 results','{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "results" VALUES(21,11,16,NULL,NULL,NULL,'success','pass','2026-03-02 08:00:03.000000',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "results" VALUES(22,12,19,8,10,4,'success','pass','2026-03-02 09:00:02.000000',NULL,NULL,'2026-03-02 09:00:01.000000','2026-03-02 09:00:02.000000',NULL,NULL,1.0,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "results" VALUES(23,12,20,NULL,NULL,NULL,'success','pass','2026-03-02 09:00:03.000000',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE samples (
 	id INTEGER NOT NULL, 
 	result_id INTEGER NOT NULL, 
@@ -889,7 +889,7 @@ CREATE TABLE samples (
 	CONSTRAINT fk_samples_result_id FOREIGN KEY(result_id) REFERENCES results (id)
 );
 INSERT INTO "samples" VALUES(1,2,1,'{"is_anomalous": true}','a');
-INSERT INTO "samples" VALUES(2,16,1,'{"full_table_name": "WAREHOUSE.RAW.EVENTS", "column_name": null, "metric_name": "row_count", "dimension": null, "dimension_value": null, "start_time": "2026-03-01T00:00:00Z", "end_time": "2026-03-02T00:00:00Z", "value": 0.0, "average": 39.759324349145615, "min_value": 31.57691683083491, "max_value": 48.584432922964396, "anomaly_score": -49.638614721478405, "is_anomalous": true, "anomaly_description": "0 is far below the expected 32 to 48."}','fc9c230d12e4d21b7980eb633ca99ddb');
+INSERT INTO "samples" VALUES(2,16,1,'{"full_table_name": "WAREHOUSE.RAW.EVENTS", "column_name": null, "metric_name": "row_count", "dimension": null, "dimension_value": null, "start_time": "2026-03-01T00:00:00Z", "end_time": "2026-03-02T00:00:00Z", "value": 0.0, "average": 39.759324349145615, "min_value": 31.57691683083491, "max_value": 48.584432922964396, "anomaly_score": -49.638614721478405, "is_anomalous": true, "anomaly_description": "0 is far below the expected 32 to 48."}','b61a84df37d77cd2e089c0e25b5cdc80');
 CREATE TABLE schema_columns (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -920,7 +920,7 @@ CREATE TABLE scopes (
 	column_edges_stamp TEXT, targets TEXT, only_quiet_runs BOOLEAN, checked_at DATETIME, 
 	CONSTRAINT pk_scopes PRIMARY KEY (id)
 );
-INSERT INTO "scopes" VALUES(1,'shop','default','["db.raw"]','2026-03-02 08:00:00.000000','duckdb','1.11.0',NULL,'[{"name": "prod", "places": {"*": {"warehouse.raw": 1}}}, {"name": "prod", "addresses": ["ca97f1f2cbe70c8a5c99560c7569364d", "bc608094007e0dc06f24ee2f63f32e70"], "server": "16d84feedd26dd2da30088119e601112", "schema": "warehouse.raw", "places": {".": {"db.raw": 2}}, "by_hand": true}]',0,'2026-03-02 07:00:00.000000');
+INSERT INTO "scopes" VALUES(1,'shop','default','["db.raw"]','2026-03-02 08:00:00.000000','duckdb','1.11.0',NULL,'[{"name": "prod", "places": {"*": {"warehouse.raw": 1}}}, {"name": "prod", "addresses": ["474c0f794fddcb07d4158305212529c2", "bc608094007e0dc06f24ee2f63f32e70"], "server": "89e29f8641d8a0d7065b9d8dbb6d22de", "schema": "warehouse.raw", "places": {".": {"db.raw": 2}}, "by_hand": true}]',0,'2026-03-02 07:00:00.000000');
 INSERT INTO "scopes" VALUES(2,'cloud','Production','["db.raw"]','2026-03-02 09:00:00.000000','duckdb','1.11.0',NULL,'[{"name": "default", "places": {".": {"db.raw": 1}}}]',0,NULL);
 CREATE TABLE "series" (
 	id INTEGER NOT NULL, 
@@ -936,8 +936,8 @@ CREATE TABLE "series" (
 	segment TEXT, 
 	properties_id INTEGER, 
 	CONSTRAINT pk_series PRIMARY KEY (id), 
-	CONSTRAINT fk_series_resource_id FOREIGN KEY(resource_id) REFERENCES resources (id), 
-	CONSTRAINT fk_series_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id)
+	CONSTRAINT fk_series_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id), 
+	CONSTRAINT fk_series_resource_id FOREIGN KEY(resource_id) REFERENCES resources (id)
 );
 INSERT INTO "series" VALUES(1,1,1,'execution_time','Performance','execution_time','','',NULL,NULL,NULL,NULL);
 INSERT INTO "series" VALUES(2,1,3,'job_duration','Performance','job_duration','','',NULL,NULL,NULL,NULL);
@@ -1005,7 +1005,7 @@ INSERT INTO "settings" VALUES(28,1,'elementary.disable_skipped_test_alerts','fil
 INSERT INTO "settings" VALUES(29,1,'elementary.disable_model_alerts','file','false');
 INSERT INTO "settings" VALUES(30,1,'elementary.disable_skipped_model_alerts','file','true');
 INSERT INTO "settings" VALUES(31,1,'elementary.disable_source_freshness_alerts','file','false');
-INSERT INTO "settings" VALUES(32,1,'file','about','{"origin": "1a2a194fb696594cc5ab66f4215b0a0f", "is_of_project": true, "mistakes": []}');
+INSERT INTO "settings" VALUES(32,1,'file','about','{"origin": "4589951d4e3d02e82a52350c5d1c65a1", "is_of_project": true, "mistakes": []}');
 INSERT INTO "settings" VALUES(33,2,'retention_days','file','36500');
 INSERT INTO "settings" VALUES(34,2,'monitors','file','[]');
 INSERT INTO "settings" VALUES(35,2,'pipeline','file','[]');
@@ -1037,7 +1037,7 @@ INSERT INTO "settings" VALUES(60,2,'elementary.disable_skipped_test_alerts','fil
 INSERT INTO "settings" VALUES(61,2,'elementary.disable_model_alerts','file','false');
 INSERT INTO "settings" VALUES(62,2,'elementary.disable_skipped_model_alerts','file','true');
 INSERT INTO "settings" VALUES(63,2,'elementary.disable_source_freshness_alerts','file','false');
-INSERT INTO "settings" VALUES(64,2,'file','about','{"origin": "1a2a194fb696594cc5ab66f4215b0a0f", "is_of_project": true, "mistakes": []}');
+INSERT INTO "settings" VALUES(64,2,'file','about','{"origin": "4589951d4e3d02e82a52350c5d1c65a1", "is_of_project": true, "mistakes": []}');
 CREATE TABLE summaries (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -1059,8 +1059,8 @@ CREATE TABLE timeline (
 );
 INSERT INTO "timeline" VALUES(1,1,'2026-03-02 07:00:00.000000','riverhead','opened','Opened with 1 failing check: raw.events.volume.');
 INSERT INTO "timeline" VALUES(2,2,'2026-03-02 08:00:03.000000','riverhead','opened','Opened with 1 failing check: unique_orders_id.');
-INSERT INTO "timeline" VALUES(3,1,'2027-01-01 05:22:32.065663','oncall','acknowledged','Acknowledged.');
-INSERT INTO "timeline" VALUES(4,1,'2027-01-01 05:22:32.065663','oncall','note','Looking.');
+INSERT INTO "timeline" VALUES(3,1,'2027-01-01 05:32:10.454610','oncall','acknowledged','Acknowledged.');
+INSERT INTO "timeline" VALUES(4,1,'2027-01-01 05:32:10.454610','oncall','note','Looking.');
 CREATE TABLE timetables (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -1095,7 +1095,7 @@ CREATE TABLE tokens (
 	revoked_at DATETIME, 
 	CONSTRAINT pk_tokens PRIMARY KEY (id)
 );
-INSERT INTO "tokens" VALUES(1,'ci','7d63623df163441cd4489adaa4aa6f1be879965e7ce145846ae330ec20c49a0d','["upload"]','root','2027-01-01 05:22:32.160370',NULL);
+INSERT INTO "tokens" VALUES(1,'ci','c4c70bee9ccaff1041b173887350b6f4b6defd1ada6b295ba8febbe3da796df4','["upload"]','root','2027-01-01 05:32:10.565546',NULL);
 CREATE TABLE trust (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 

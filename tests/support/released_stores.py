@@ -48,7 +48,9 @@ def back_to_format_0006(db):
         ALTER TABLE series ADD COLUMN properties TEXT;
         UPDATE series SET properties = (SELECT properties FROM series_properties WHERE id = properties_id);
         ALTER TABLE series DROP COLUMN properties_id;
-        ALTER TABLE results DROP COLUMN parts_of;
+        ALTER TABLE results DROP COLUMN parts_of; ALTER TABLE results DROP COLUMN sample_sql;
+        ALTER TABLE changes DROP COLUMN git_commit;
+        ALTER TABLE findings DROP COLUMN investigation; ALTER TABLE compiled_code DROP COLUMN vetted;
         DROP TABLE verdicts; DROP TABLE points; DROP TABLE point_details; DROP TABLE verdict_forms;
         DROP TABLE series_properties; DROP TABLE profiles; DROP TABLE label_keys; DROP TABLE personal_columns;
         CREATE TABLE points AS SELECT row_number() OVER () AS id, s.id AS series_id, m.id AS public_id, bucket_start,

@@ -65,7 +65,7 @@ def test_with_the_store_down_what_lies_below_a_blocking_monitor_is_left_out(loca
     assert (status, built) == (1, ["prices"]), said
     assert "because it could not evaluate raw.orders.volume" in failing(local)["dbt run"].message
     [incident] = cli_json("incidents", "show", "1")
-    assert incident["command"].endswith("dbt run")
+    assert incident["command"].startswith("riverhead run -- ") and "--exclude" not in incident["command"]
 
 
 @pytest.mark.parametrize(

@@ -6,15 +6,23 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-from riverhead.domain.text import storable
+from riverhead.domain.text import storable, without_colour
 
 _MAX_BYTES = 16 * 1024**2
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # The `debug` format has a level and a thread after the time; `text` has neither.
-_ENTRY = re.compile(r"^\d\d:\d\d:\d\d(?:\.\d+)? +(?:\[(\w+) *\](?: \[[^\n]{0,40}?\])?: ?)?", re.MULTILINE)
+_ENTRY = re.compile(r"^\d\d:\d\d:\d\d(?:\.\d+)? +(?:\[(\w+) *\](?: \[([^\n]{0,40}?)\])?: ?)?", re.MULTILINE)
 _FRESHNESS_START = re.compile(r"(?:START|ERROR) freshness of (.+?) \.*\s*\[(?:RUN|ERROR)")
 _ERROR_START = re.compile(r"^\s*(Encountered an error|\w+ Error\b)")
+_BATCH_EXCEPTION = "Exception on worker thread."
+_BATCH_FAILED = re.compile(r"ERROR creating batch .+? of (.+?) \.*\s*\[ERROR")
+
+
+class _Entry(NamedTuple):
+    level: str | None
+    thread: str | None
+    text: str
 
 
 class RunLog:
@@ -33,27 +41,42 @@ class RunLog:
         self._ignored = list(texts)
 
     def errors(self) -> list[str]:
-        found = (text for level, text in self._entries if level == "error" or (not level and _ERROR_START.match(text)))
+        found = (e.text for e in self._entries if e.level == "error" or (not e.level and _ERROR_START.match(e.text)))
         return [text.strip().removeprefix("Encountered an error:").strip() for text in found if text.strip()]
 
     def sources_started(self) -> set[str]:
         """Return the sources whose freshness check started, as `source_name.table`."""
-        return {found[1] for _, text in self._entries if (found := _FRESHNESS_START.search(text))}
+        return {found[1] for entry in self._entries if (found := _FRESHNESS_START.search(entry.text))}
 
     def error_in(self, node_type: str, name: str) -> str | None:
         mention = f"Error in {node_type} {name} ("
-        return next((text.strip() for _, text in reversed(self._entries) if mention in text), None)
+        return next((entry.text.strip() for entry in reversed(self._entries) if mention in entry.text), None)
+
+    def batch_error(self, table: str) -> str | None:
+        """Return the error of the first batch that failed in `schema.table`.
+
+        The error names no model, but the next line from its thread about a failed batch does.
+        """
+        unclaimed: dict[str | None, list[str]] = {}
+        for _, thread, text in self._entries:
+            if _BATCH_EXCEPTION in text:
+                unclaimed.setdefault(thread, []).append(text.partition(_BATCH_EXCEPTION)[2].strip())
+            elif failed := _BATCH_FAILED.search(text):
+                errors = unclaimed.pop(thread, [])
+                # In a log without threads, errors that overlap cannot be told apart.
+                if len(errors) == 1 and f".{failed[1]}".endswith(f".{table}"):
+                    return errors[0]
+        return None
 
     @cached_property
-    def _entries(self) -> list[tuple[str | None, str]]:
-        text = self._text()
-        entries: list[tuple[str | None, str]] = []
+    def _entries(self) -> list[_Entry]:
+        text, entries = self._text(), []
         for line in re.findall(r'^\{"data".*', text, re.MULTILINE):
             with suppress(ValueError, KeyError, TypeError):
                 info = json.loads(line)["info"]
-                entries.append((info["level"], _COLOUR.sub("", storable(info["msg"]))))
+                entries.append(_Entry(info["level"], info.get("thread"), without_colour(storable(info["msg"]))))
         _, *parts = _ENTRY.split(text)
-        return entries or list(zip(parts[::2], parts[1::2], strict=True))
+        return entries or list(map(_Entry, parts[::3], parts[1::3], parts[2::3]))
 
     def _text(self) -> str:
         """Return the end of what this run wrote. dbt may have rotated the file meanwhile."""
@@ -64,5 +87,5 @@ class RunLog:
             text = stream.read(_MAX_BYTES)
             for other in self._ignored:
                 text = text.replace(other, b"")
-            return _COLOUR.sub("", storable(text.decode(errors="replace")))
+            return without_colour(storable(text.decode(errors="replace")))
         return ""

@@ -9,13 +9,14 @@ from msgspec.structs import replace
 
 from riverhead.artifacts.command_line import DbtCommand
 from riverhead.artifacts.files import Artifact, open_artifact
+from riverhead.artifacts.git import GitReader
 from riverhead.artifacts.recording import UNKNOWN, RecordingReader
 from riverhead.artifacts.request import read_request, variables_in
 from riverhead.artifacts.run_folders import RunFolders
 from riverhead.artifacts.secrets import Secrets
 from riverhead.artifacts.targets import identify_target
 from riverhead.artifacts.trigger import read_trigger
-from riverhead.domain.definitions import Manifest
+from riverhead.domain.definitions import Manifest, name_in_id
 from riverhead.domain.errors import ArtifactError
 from riverhead.domain.runs import MARKER_KEY, STOPPED, Invocation, Outcome, Recording, Result
 
@@ -40,6 +41,7 @@ class ObservedRun:
         self._secrets = Secrets(reader.secret_environ, self._reader.known_vars)
         self._request = read_request(command.args, reader.environ, self._secrets)
         self._trigger = read_trigger(command.vars, _custom_variables(reader.environ), reader.environ, self._secrets)
+        self._git = GitReader(command.project_folder, command.environ)
 
     def without_artifacts(self, finished_at: datetime, error: str | None) -> Recording:
         error = self._secrets.mask(error)
@@ -74,7 +76,7 @@ class ObservedRun:
         *others, last = recording.invocations or bare.invocations
         if last.artifact is None and manifest:
             last = replace(last, invocation_id=manifest.invocation_id or self._token, dbt_version=manifest.dbt_version)
-        last = replace(last, results=tuple(map(self._with_logged_error, last.results)))
+        last = replace(last, results=tuple(self._with_logged_error(result, manifest) for result in last.results))
         if exit_code and not stopped_by and last.artifact == "sources" and manifest:
             last = replace(last, results=(*last.results, *self._failed_freshness_queries(last, manifest)))
 
@@ -86,9 +88,12 @@ class ObservedRun:
             # The result of an operation says only `error`.
             error = self._secrets.mask("\n".join(filter(None, (error, *self._log.errors()[-5:]))))
             error = error or f"dbt exited with status {exit_code} and logged no error; see its output"
+        checkout, trigger = self._git.checkout(manifest, self._secrets), self._trigger
+        if checkout and not trigger.git_sha:
+            trigger = replace(trigger, git_sha=checkout.head)
         invocations = tuple(
-            replace(self._with_observed_request(i), exit_code=exit_code, error=error or problem)
-            for i in (*others, last)
+            replace(i, trigger=trigger, checkout=checkout, exit_code=exit_code, error=error or problem)
+            for i in map(self._with_observed_request, (*others, last))
         )
         return replace(recording, invocations=invocations, pull_request=bare.pull_request, target=self._target)
 
@@ -123,13 +128,15 @@ class ObservedRun:
             command_line=request.command_line or self._request.command_line,
             target_name=request.target_name or self._request.target_name,
         )
-        return replace(invocation, request=request, trigger=self._trigger)
+        return replace(invocation, request=request)
 
-    def _with_logged_error(self, result: Result) -> Result:
-        """Add the error from the log to a model with failed batches, whose result says only `ERROR`."""
+    def _with_logged_error(self, result: Result, manifest: Manifest | None) -> Result:
+        """Add the error from the log to a model with failed batches, whose result has only a status."""
         if not result.failed_batches:
             return result
-        logged = self._log.error_in("model", result.unique_id.split(".")[-1])
+        name, node = name_in_id(result.unique_id), manifest.nodes.get(result.unique_id) if manifest else None
+        table = f"{node.definition.schema}.{node.definition.table_name}" if node else name
+        logged = self._log.batch_error(table) or self._log.error_in("model", name)
         return replace(result, message=self._secrets.mask(f"{result.message}\n{logged}")) if logged else result
 
     def _failed_freshness_queries(self, invocation: Invocation, manifest: Manifest) -> Iterator[Result]:

@@ -16,6 +16,7 @@ from riverhead.domain.digests import digest
 from riverhead.domain.findings import CHECK_KIND_OF_TYPE
 from riverhead.domain.formats import plural
 from riverhead.domain.runs import MARKER_KEY, Invocation, Outcome, Request, Result, Window
+from riverhead.domain.text import without_colour
 from riverhead.domain.values import as_count, as_dict, as_list, as_number, as_text, parse_time, threshold
 
 _OUTCOMES = {
@@ -141,14 +142,14 @@ class _ResultReader:
         response = {k: v for k, v in as_dict(raw.adapter_response).items() if k != "query"}
         compiled = raw.compiled_code or (node.compiled_code if node and self._compiled_together else None)
         batches = as_dict(raw.batch_results)
-        criteria = as_dict(raw.criteria)
+        criteria, message = as_dict(raw.criteria), as_text(raw.message or raw.error)
         return Result(
             unique_id=unique_id,
             type=node_type,
             status=status,
             outcome=outcome_of(status, node_type, runs_tests=self._runs_tests),
             at=self._within_invocation(executing[1] or compiling[1]),
-            message=self._secrets.mask(as_text(raw.message or raw.error)),
+            message=self._secrets.mask(message and without_colour(message)),
             failures=as_count(raw.failures),
             execution_time=as_number(raw.execution_time),
             compile_started_at=compiling[0],

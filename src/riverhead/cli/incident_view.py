@@ -18,6 +18,7 @@ from riverhead.incidents.views import IncidentView
 _MAX_LISTED = 12
 _MAX_DIFF_LINES = 40
 _MAX_SAMPLE_ROWS = 5
+_MAX_QUERIES = 3
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
@@ -58,6 +59,7 @@ def _print_detail(incident: IncidentDetail, now: datetime) -> None:
         "What changed": _changes(incident),
         "Checks": _checks(incident),
         "Failing rows": _samples(incident),
+        "SQL for all failing rows": _queries(incident),
         "Affected": _affected(incident),
         "People and links": _links(incident),
         "Rebuild and retest": _rebuild(incident),
@@ -98,6 +100,10 @@ def _changes(incident: IncidentDetail) -> Iterator[Text | str]:
     for change in incident.changes[:_MAX_LISTED]:
         links = ", ".join(filter(None, [change.git_sha and f"commit {change.git_sha}", change.job_run_url]))
         yield (f"{change.summary}, first run {change.at:%Y-%m-%d %H:%M}" + (f" ({links})" if links else ""))
+        if change.git_author or change.uncommitted:
+            yield line(
+                f"      {change.git_author}: {change.git_message}" if change.git_author else "      not committed"
+            )
         lines = (change.diff or "").splitlines()
         yield from (line((f"      {text}", _DIFF_STYLES.get(text[:1], ""))) for text in lines[:_MAX_DIFF_LINES])
         yield from _more(len(lines) - _MAX_DIFF_LINES, "line")
@@ -121,6 +127,16 @@ def _samples(incident: IncidentDetail) -> Iterator[Text | str]:
             yield line(f"      {'  '.join(cells)}".replace("\n", " "))
         yield from _more(len(sample.rows) - _MAX_SAMPLE_ROWS, "row")
     yield from _more(len(incident.samples) - _MAX_LISTED, "sample")
+
+
+def _queries(incident: IncidentDetail) -> Iterator[Text | str]:
+    names = {finding.check: finding.name for finding in incident.findings}
+    for query in incident.queries[:_MAX_QUERIES]:
+        yield names[query.check]
+        lines = [text for text in query.sql.splitlines() if text.strip()]
+        yield from (line((f"      {text}", "cyan")) for text in lines[:_MAX_DIFF_LINES])
+        yield from _more(len(lines) - _MAX_DIFF_LINES, "line")
+    yield from _more(len(incident.queries) - _MAX_QUERIES, "test")
 
 
 def _affected(incident: IncidentDetail) -> Iterator[Text | str]:

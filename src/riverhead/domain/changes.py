@@ -6,6 +6,7 @@ from enum import StrEnum
 from msgspec import Struct
 from msgspec.structs import replace
 
+from riverhead.domain.commits import Commit
 from riverhead.domain.definitions import Definition
 
 # For a check that has never passed, how far back a change or a passing test still counts.
@@ -34,7 +35,7 @@ class Change(Struct, frozen=True):
     new_sql: str | None = None
     old_value: str | None = None
     new_value: str | None = None
-    git_sha: str | None = None
+    commit: Commit = Commit()
     job_run_url: str | None = None
 
     @property
@@ -58,4 +59,5 @@ class Change(Struct, frozen=True):
 def net_change(changes: list[Change]) -> Change:
     """Combine several changes of one node, oldest first. An edit that was reverted cancels out."""
     first, last = changes[0], changes[-1]
-    return replace(last, id=first.id, old=first.old, old_sql=first.old_sql, old_value=first.old_value)
+    commit = next((change for change in reversed(changes) if change.code_changed), last).commit
+    return replace(last, id=first.id, old=first.old, old_sql=first.old_sql, old_value=first.old_value, commit=commit)

@@ -178,7 +178,11 @@ class ProjectNode(Struct, frozen=True, gc=False):
 
     @property
     def label(self) -> str:
-        return f"{self.source_name}.{self.name}" if self.source_name else self.name
+        """Return the name that dbt selects it by: `source.table`, `model`, or `model.v2` if it has a version."""
+        if self.source_name:
+            return f"{self.source_name}.{self.name}"
+        in_id = self.unique_id.split(".", 2)[-1]
+        return in_id if self.type == "model" and in_id.startswith(f"{self.name}.v") else self.name
 
     @property
     def holds_rows(self) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from riverhead.domain.commits import Checkout
 from riverhead.domain.definitions import CatalogTable, Manifest
 from riverhead.domain.digests import digest
 from riverhead.domain.settings import Mistake
@@ -172,6 +173,7 @@ class Invocation(Struct, frozen=True, omit_defaults=True):
     exit_code: int | None = None
     error: str | None = None  # a failure that no node's result explains
     ends_job_run: bool | None = None  # from the caller: True if no step follows, False if the end is reported later
+    checkout: Checkout | None = None
 
     @property
     def job_label(self) -> str:

@@ -12,8 +12,13 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
+def without_colour(text: str) -> str:
+    """Remove a terminal's colour codes, and the carriage returns at the ends of its lines."""
+    return _COLOUR.sub("", text).replace("\r\n", "\n")
+
+
 def plain(text: str) -> str:
-    return _CONTROL.sub(" ", _COLOUR.sub("", text).replace("\r\n", "\n"))
+    return _CONTROL.sub(" ", without_colour(text))
 
 
 def one_line(text: str) -> str:

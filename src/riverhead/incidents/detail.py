@@ -7,10 +7,10 @@ from datetime import datetime
 from functools import cached_property
 
 from msgspec import Struct
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict, astuple, replace
 
 from riverhead.domain.changes import LOOKBACK, Change, ChangeKind, net_change
-from riverhead.domain.definitions import BUILT_TYPES
+from riverhead.domain.definitions import BUILT_TYPES, Definition
 from riverhead.domain.errors import NotFoundError, RiverheadError
 from riverhead.domain.formats import join_some
 from riverhead.domain.incidents import Event, Incident
@@ -22,7 +22,7 @@ from riverhead.incidents.core.groups import main_group
 from riverhead.incidents.core.proofs import investigation_of
 from riverhead.incidents.queries.changes import load_changes
 from riverhead.incidents.queries.findings import findings_of_incident, first_run_of, onset_of
-from riverhead.incidents.rebuild import monitor_command, rebuild_advice, rebuild_command
+from riverhead.incidents.rebuild import monitor_command, rebuild_advice, rebuild_command, rerun_command, usual_target
 from riverhead.incidents.skips import SkipIndex
 from riverhead.incidents.views import IncidentView, views_of
 from riverhead.lineage.graph import macros_called
@@ -32,7 +32,7 @@ from riverhead.runtime.summaries import Summariser, Summary
 from riverhead.store import incidents, job_runs
 from riverhead.store.database import Connection
 from riverhead.store.lineage import ProjectIndex, project_index
-from riverhead.store.samples import Sample, samples_of_incident
+from riverhead.store.samples import FailingQuery, Sample, queries_of_incident, samples_of_incident
 
 _MAX_ID = 2**63 - 1
 
@@ -44,6 +44,9 @@ class ChangeView(Struct, frozen=True):
     diff: str | None
     git_sha: str | None
     job_run_url: str | None
+    git_author: str | None = None
+    git_message: str | None = None
+    uncommitted: bool = False
 
 
 class Affected(Struct, frozen=True):
@@ -68,6 +71,7 @@ class IncidentDetail(IncidentView, frozen=True, kw_only=True):
     summary: Summary
     advice: tuple[str, ...] = ()  # about the command; an older server sends none
     investigation: Investigation | None = None
+    queries: tuple[FailingQuery, ...] = ()
 
 
 def find_incidents(db: Connection, scopes: Sequence[Scope], ids: Sequence[int]) -> list[tuple[Scope, Incident]]:
@@ -121,7 +125,9 @@ class DetailLoader:
         target = run.target_name if run else None
         if not target and view.root in project.job_names:  # a late job has no run of its own to show
             target = job_runs.last_target(db, scope.id, view.root)
-        rebuild = rebuild_command(view, project, origins, target) if origins else run.command_line if run else None
+        target = target or usual_target(scope)
+        rerun = rerun_command(run.command_line, target) if run and run.command_line else None
+        rebuild = rebuild_command(view, project, origins, target) if origins else rerun
         command = " && ".join(filter(None, [rebuild, monitor_command(view, target)])) or None
         return IncidentDetail(
             **asdict(view),
@@ -136,7 +142,8 @@ class DetailLoader:
             timeline=incidents.timeline_of(db, incident.id),
             samples=samples_of_incident(db, incident.id),
             summary=Summary(""),
-            advice=tuple(rebuild_advice(view, project, origins, command)),
+            advice=tuple(rebuild_advice(view, project, origins)),
+            queries=tuple(queries_of_incident(db, incident.id)),
             investigation=investigation_of(findings_of_incident(db, incident.id, project.new_ids), incident.root),
         )
 
@@ -183,19 +190,20 @@ def _changes(db: Connection, scope: Scope, view: IncidentView, project: ProjectI
     for change in sorted(map(net_change, of_node.values()), key=lambda change: change.unique_id != view.root):
         if described := _describe(change, at_root=change.unique_id == view.root):
             summary, diff = described
-            yield ChangeView(change.unique_id, summary, change.at, diff, change.git_sha, change.job_run_url)
+            sha, *about_commit = astuple(change.commit)
+            yield ChangeView(change.unique_id, summary, change.at, diff, sha, change.job_run_url, *about_commit)
 
 
 def _describe(change: Change, *, at_root: bool) -> tuple[str, str | None] | None:
     """Return a change's summary and diff, or None if the change is not worth showing."""
     old, new = change.old, change.new
     if old is None and new is not None:
-        return f"{new.type.replace('_', ' ')} {new.name} was added", None if new.generic_name else _diff(None, new.code)
+        return f"{_name(new)} was added", None if new.generic_name else _diff(None, new.code)
     if old is None or new is None:
         moved = change.old_value != change.new_value
         return (f"dbt changed from version {change.old_value} to {change.new_value}", None) if moved else None
     package = f" of the package {new.package}" if new.type == "macro" else ""
-    what = f"{new.type.replace('_', ' ')} {new.name}{package}"
+    what = f"{_name(new)}{package}"
     settings = [f"{key}: {old.config.get(key)} -> {new.config.get(key)}" for key in change.config_changes()]
     if change.code_changed or settings:
         summary = f"{what} was edited" + (f" ({'; '.join(settings)})" if settings else "")
@@ -205,6 +213,11 @@ def _describe(change: Change, *, at_root: bool) -> tuple[str, str | None] | None
     # Compiled SQL differs between runs for many harmless reasons, so it is shown only where it is blamed.
     diff = _diff(change.old_sql, change.new_sql) if at_root else None
     return (f"the compiled SQL of {what} changed", diff) if diff else None
+
+
+def _name(node: Definition) -> str:
+    version = f".v{node.version}" if node.version and node.type == "model" else ""
+    return f"{node.type.replace('_', ' ')} {node.name}{version}"
 
 
 def _diff(old: str | None, new: str | None) -> str | None:

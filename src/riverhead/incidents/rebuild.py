@@ -8,9 +8,25 @@ from riverhead.domain.findings import CheckKind
 from riverhead.domain.formats import join_some
 from riverhead.domain.pipeline import JOB_LATENESS, metric_id
 from riverhead.domain.runs import Outcome
+from riverhead.domain.scopes import Scope
 from riverhead.domain.self_checks import self_check_of
 from riverhead.incidents.views import FindingView, IncidentView
 from riverhead.store.lineage import ProjectIndex
+
+_RUN = "riverhead run -- "
+
+
+def usual_target(scope: Scope) -> str | None:
+    """Return the name of the dbt target that builds a scope. A monitor or a freshness check records none itself."""
+    return next((target.name for target in scope.targets if target.name and not target.is_guest), None)
+
+
+def rerun_command(command_line: str, target: str | None) -> str:
+    """Return the command that repeats a failed job, whose target may have come from its own profile or variables."""
+    program, *words = command_line.split() or [""]
+    names_target = any(word.partition("=")[0] == "--target" or word.startswith("-t") for word in words)
+    is_dbt = program.rpartition("/")[2] == "dbt"
+    return _RUN + command_line + (f" --target {shlex.quote(target)}" if target and is_dbt and not names_target else "")
 
 
 def rebuild_command(view: IncidentView, project: ProjectIndex, origins: list[str], target: str | None) -> str:
@@ -28,7 +44,7 @@ def rebuild_command(view: IncidentView, project: ProjectIndex, origins: list[str
         if f.kind == "source_freshness" and f.resource in project.nodes
     ]
     steps = [["dbt", "source", "freshness", "--select", *dict.fromkeys(stale), *options]] if stale else []
-    return " && ".join(map(shlex.join, [*steps, build]))
+    return " && ".join(_RUN + shlex.join(step) for step in [*steps, build])
 
 
 def monitor_command(view: IncidentView, target: str | None) -> str | None:
@@ -42,13 +58,11 @@ def monitor_command(view: IncidentView, target: str | None) -> str | None:
     return shlex.join(["riverhead", "monitor", "--select", query, *options]) if monitored else None
 
 
-def rebuild_advice(view: IncidentView, project: ProjectIndex, origins: list[str], command: str | None) -> Iterator[str]:
+def rebuild_advice(view: IncidentView, project: ProjectIndex, origins: list[str]) -> Iterator[str]:
     active = [finding for finding in view.findings if finding.active]
     if jobs := {each.resource for each in active if _is_job_finding(each)}:
         names = join_some(sorted(project.job_names.get(job, job) for job in jobs))
         yield f"This incident stays open until the job {names} runs again, or until you resolve it."
-    if active and (command or "").startswith("dbt "):
-        yield "Put `riverhead run --` before each dbt command, so that its result is recorded."
     with_bad_rows = [
         each.resource for each in active if each.check.startswith("test.") and each.outcome != Outcome.ERROR
     ]

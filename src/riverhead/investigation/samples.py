@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from riverhead.artifacts.secrets import MASK, Secrets
@@ -13,12 +14,17 @@ from riverhead.investigation.sample_rules import Row, SampleRules
 from riverhead.monitors.context import MonitorRun
 from riverhead.privacy.policy import Privacy
 from riverhead.privacy.queries.columns import save_detected_kinds
-from riverhead.store.samples import FailedTest, save_samples, unsampled_failures
+from riverhead.store.lineage import project_index
+from riverhead.store.samples import FailedTest, save_sample_sql, save_samples, unsampled_failures
 
 if TYPE_CHECKING:
+    from sqlglot import exp
+
+    from riverhead.investigation.sample_keys import KeyFinder
     from riverhead.warehouses.base import Warehouse
 
 MAX_TESTS, MAX_SECONDS = 25, 10.0
+_MIN_QUERY_SECONDS = 0.1  # to some warehouses, a timeout of 0 means none
 _COMMENT = re.compile(r"/\*.*?\*/|--[^\n]*", re.DOTALL)
 
 
@@ -36,12 +42,17 @@ def sample_failures(run: MonitorRun, invocation_id: str) -> None:
             if not tests:
                 return
             privacy = Privacy.from_store(db, scope, rules.marks)
-        sampler = _Sampler(rules, privacy, secrets, warn)
+            declared = project_index(db, scope.id).data_tests({node for t in tests for node in t.definition.parents})
+        from riverhead.investigation.sample_keys import KeyFinder  # loads the SQL parser
+
         with run.connect() as warehouse:
+            keys = KeyFinder(declared, privacy, scope.adapter, warehouse.dialect.name)
+            sampler = _Sampler(rules, keys, privacy, secrets, warn)
             taken = [(test.result_id, None, rows) for test, rows in sampler.samples(warehouse, tests) if rows]
         if taken or rules.seen_kinds:
             with store.writing() as db:
                 save_samples(db, taken)
+                save_sample_sql(db, sampler.keyed_sql)
                 save_detected_kinds(db, scope.id, rules.seen_kinds)
     except Exception as error:
         # An unexpected error's text may quote a row.
@@ -55,8 +66,11 @@ def _can_rerun(test: FailedTest) -> bool:
 
 
 class _Sampler:
-    def __init__(self, rules: SampleRules, privacy: Privacy, secrets: Secrets, warn: Callable[[str], None]) -> None:
-        self._rules, self._privacy, self._secrets, self._warn = rules, privacy, secrets, warn
+    def __init__(
+        self, rules: SampleRules, keys: "KeyFinder", privacy: Privacy, secrets: Secrets, warn: Callable[[str], None]
+    ) -> None:
+        self._rules, self._keys, self._privacy, self._secrets, self._warn = rules, keys, privacy, secrets, warn
+        self.keyed_sql: dict[int, str] = {}  # by result, where it is not the test's own SQL
 
     def samples(self, warehouse: "Warehouse", tests: Sequence[FailedTest]) -> Iterator[tuple[FailedTest, list[Row]]]:
         deadline, queried, limits = time.monotonic() + MAX_SECONDS, 0, warehouse.limits
@@ -66,7 +80,7 @@ class _Sampler:
                 continue
             warehouse.limits = limits._replace(timeout_seconds=min(left, limits.timeout_seconds))
             try:
-                yield test, self._rows(warehouse, test)
+                yield test, self._rows(warehouse, test, deadline)
             except UnreachableError:
                 raise
             except WarehouseError as error:
@@ -80,19 +94,31 @@ class _Sampler:
             limit = f"{plural(MAX_TESTS, 'test')} and {MAX_SECONDS:g} seconds"
             self._warn(f"did not sample {plural(left_out, 'failing test')}: sampling is limited to {limit} per run")
 
-    def _rows(self, warehouse: "Warehouse", test: FailedTest) -> list[Row]:
-        count = self._rules.rows_for(test.definition)
-        sql = _with_limit(test.sql, count, warehouse.dialect.name)
-        result = warehouse.query(sql, f"sample {test.definition.name}", max_rows=count)
-        return self._rules.redact_rows(test.definition, test.sql, result.columns, result.rows, self._privacy)
+    def _rows(self, warehouse: "Warehouse", test: FailedTest, deadline: float) -> list[Row]:
+        """Return a test's rows with their key. If that query fails or gives nothing to keep, use the test's own."""
+        count, label = self._rules.rows_for(test.definition), f"sample {test.definition.name}"
+
+        def fetch(sql: str, order: "exp.Window | None" = None) -> list[Row]:
+            left = max(min(deadline - time.monotonic(), warehouse.limits.timeout_seconds), _MIN_QUERY_SECONDS)
+            warehouse.limits = warehouse.limits._replace(timeout_seconds=left)
+            result = warehouse.query(_with_limit(sql, order, count, warehouse.dialect.name), label, max_rows=count)
+            return self._rules.redact_rows(test.definition, sql, result.columns, result.rows, self._privacy)
+
+        with suppress(WarehouseError):
+            keyed = self._keys.with_key(test.definition, test.sql, lambda sql: warehouse.query(sql, label).columns)
+            if keyed and (rows := fetch(*keyed)):
+                self.keyed_sql[test.result_id] = keyed.sql
+                return rows
+        return fetch(test.sql)
 
     def _cause(self, test: FailedTest, error: WarehouseError) -> str:
         return self._privacy.error(self._secrets.mask(str(error)), test.sql, test.definition.parents)
 
 
-def _with_limit(sql: str, count: int, dialect: str) -> str:
+def _with_limit(sql: str, order: "exp.Window | None", count: int, dialect: str) -> str:
     """Wrap a test's SQL in a LIMIT. It goes in as text, since the warehouse has accepted it and a parser might not."""
     from sqlglot import exp
 
     inner = exp.From(this=exp.var(f"(\n{sql.strip().removesuffix(';')}\n) AS failing"))
-    return exp.select(exp.Star()).from_(inner).limit(count).sql(dialect)
+    query = exp.select(exp.Star()).from_(inner).limit(count)
+    return (query.order_by(order) if order else query).sql(dialect)

@@ -124,7 +124,7 @@ def _timeline(
             yield Event(each.ended_at, MACHINE, "ended", f"The check stopped failing: {each.ending}.")
     for change in load_changes(db, metric.scope.id, since, [metric.view.resource]):
         if change.unique_id == metric.view.resource and change.kind == ChangeKind.CODE and change.old != change.new:
-            commit = f" (commit {change.git_sha})" if change.git_sha else ""
+            commit = f" (commit {change.commit.sha})" if change.commit.sha else ""
             text = f"{metric.row.resource_name} first ran with changed code{commit}."
             yield Event(change.at, MACHINE, "changed", text)
 

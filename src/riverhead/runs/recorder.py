@@ -251,7 +251,7 @@ class Recorder:
             if node.type != "source" and is_decisive(result, invocation.request):
                 (late if is_late(check, result) else latest).append((node, result, links))
         log_changes(self._db, self._scope.id, invocation_key, invocation, self._nodes, latest)
-        log_changes_since(self._db, self._scope.id, late)
+        log_changes_since(self._db, self._scope.id, invocation, late)
 
 
 def update_baseline(db: Connection, scope: Scope, recording: Recording, context: Context) -> None:

@@ -12,13 +12,22 @@ from riverhead.domain.monitors import Recovery
 from riverhead.domain.runs import Anomaly, Outcome
 from riverhead.store.nodes import StoredNode
 from riverhead.store.rows import fetch, fetch_in, insert_in_scope, insert_one, insert_rows, update_rows
-from riverhead.store.schema import checks, findings, invocations, monitors, nodes, resources, results
+from riverhead.store.schema import checks, definitions, findings, invocations, monitors, nodes, resources, results
 
 # These two need a query that joins a check's resource, and outer-joins its node and its monitor.
 CHECK_ID = func.coalesce(
     monitors.c.public_id, nodes.c.unique_id, resources.c.public_id + ":" + checks.c.metric, resources.c.public_id
 )
-CHECK_NAME = func.coalesce(monitors.c.name, nodes.c.name, resources.c.name + "." + checks.c.metric, resources.c.name)
+_defined = definitions.alias("versioned")
+_VERSION = select(_defined.c.version).where(_defined.c.id == nodes.c.definition_id).correlate(nodes).scalar_subquery()
+# All versions of a model, and of its unit test, have the same name.
+_VERSIONED_NAME = case(
+    (nodes.c.type == "model", nodes.c.name + ".v" + _VERSION),
+    (nodes.c.type == "unit_test", nodes.c.name + "_v" + _VERSION),
+)
+CHECK_NAME = func.coalesce(
+    monitors.c.name, _VERSIONED_NAME, nodes.c.name, resources.c.name + "." + checks.c.metric, resources.c.name
+)
 MONITOR_JOIN = monitors.c.check_id == checks.c.id
 FOUND_NO_ROWS = results.c.max_loaded_at.startswith("0001-")
 # A result's message as people read it. The stored one stays dbt's, for Elementary's relations.

@@ -19,6 +19,7 @@ from sqlalchemy import (
 
 from riverhead.domain import definitions as domain
 from riverhead.domain.alerts import LastNotification, Message
+from riverhead.domain.commits import Commit
 from riverhead.domain.incidents import Suspect
 from riverhead.domain.investigations import Investigation
 from riverhead.domain.monitors import MonitorProgress
@@ -270,6 +271,7 @@ results = _table(
     *_optional(Windows, "built_batches failed_batches"),
     Column("signs", JsonText(tuple[Anomaly, ...])),
     Column("parts_of", Key),  # an earlier result that has the same parts, in place of its own
+    Column("sample_sql", Text),  # a failing test's SQL with its table's key added
     Index(None, "invocation_key"),
     Index(None, "check_id", "at"),
     # Postgres looks up the references to each row that is pruned.
@@ -286,6 +288,7 @@ changes = _table(
     *(_refers(f"{side}_definition_id", "definitions", nullable=True) for side in ("old", "new")),
     *(_refers(f"{side}_compiled_id", "compiled_code", nullable=True) for side in ("old", "new")),
     *_optional(Text, "old_value new_value"),
+    Column("git_commit", JsonText(Commit)),  # null if the run's checkout was not read
     Index(None, "scope_id", "at"),
     Index(None, "invocation_key"),
     *(Index(None, f"{side}_{what}_id") for side in ("old", "new") for what in ("definition", "compiled")),

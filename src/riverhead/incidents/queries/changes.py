@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from sqlalchemy import Connection, func, or_, select
 
 from riverhead.domain.changes import Change, ChangeKind
+from riverhead.domain.commits import Checkout, Commit
 from riverhead.domain.definitions import BUILT_TYPES, NodeState
 from riverhead.domain.runs import Invocation, Outcome, Result
 from riverhead.store.definitions import load_compiled, load_definitions
@@ -54,12 +55,14 @@ def log_changes(
     if before and invocation.dbt_version and before != invocation.dbt_version:
         versions = {"old_value": before, "new_value": invocation.dbt_version}
         rows.append({"kind": ChangeKind.DBT_VERSION, "at": invocation.started_at} | versions)
+    if invocation.checkout:
+        _add_commits(db, invocation.checkout, rows)
     common = _BLANK | {"scope_id": scope_id, "invocation_key": invocation_key}
     insert_rows(db, changes, (common | row for row in rows))
     table.save()
 
 
-def log_changes_since(db: Connection, scope_id: int, late: Iterable[NodeRun]) -> None:
+def log_changes_since(db: Connection, scope_id: int, invocation: Invocation, late: Iterable[NodeRun]) -> None:
     """Log the changes that a late-loaded run reveals: a node's next run, already recorded, may have had other code."""
     rows = []
     for node, result, links in late:
@@ -75,7 +78,9 @@ def log_changes_since(db: Connection, scope_id: int, late: Iterable[NodeRun]) ->
         if db.scalar(select(changes.c.id).filter_by(**row)) is None:
             old = {"old_definition_id": links.definition_id, "old_compiled_id": links.compiled_id}
             new = {"new_definition_id": following.definition_id, "new_compiled_id": following.compiled_id}
-            rows.append(row | old | new | {"invocation_key": following.invocation_key})
+            # Where runs use a checkout, the next run's commit may lack an edit that was only in its working tree.
+            commit = Commit() if invocation.checkout else None
+            rows.append(row | old | new | {"invocation_key": following.invocation_key, "git_commit": commit})
     insert_rows(db, changes, rows)
 
 
@@ -106,7 +111,7 @@ def load_changes(db: Connection, scope_id: int, after: datetime, of_nodes: Colle
             new_sql=compiled.get(row.new_compiled_id),
             old_value=row.old_value,
             new_value=row.new_value,
-            git_sha=row.git_sha,
+            commit=row.git_commit or Commit(row.git_sha),
             job_run_url=row.job_run_url,
         )
         for row in rows
@@ -117,6 +122,20 @@ def last_edits(db: Connection, scope_id: int, after: datetime) -> dict[str, date
     query = select(nodes.c.unique_id, func.max(changes.c.at)).join_from(changes, nodes).group_by(nodes.c.unique_id)
     edited = changes.c.old_definition_id != changes.c.new_definition_id
     return dict(fetch(db, query.where(changes.c.scope_id == scope_id, changes.c.at > after, edited)))
+
+
+def _add_commits(db: Connection, checkout: Checkout, rows: list[dict[str, Any]]) -> None:
+    """Give each change the commit that made it, or else the checkout's head if that surely contains it."""
+    sides = ("old_definition_id", "new_definition_id")
+    defined = load_definitions(db, (row[side] for row in rows for side in sides if row.get(side)))
+    by_file, head = checkout.commits_by_file(), Commit(checkout.head)
+    for row in rows:
+        old, new = (defined.get(row.get(side, 0)) for side in sides)
+        is_edit = old is None or Change(0, row["kind"], row["at"], old=old, new=new).code_changed
+        if new and new.original_path and new.package == checkout.package and is_edit:
+            row["git_commit"] = by_file.get(new.original_path, head)
+        else:  # a config or the compiled SQL may have changed through any file
+            row["git_commit"] = Commit() if checkout.uncommitted else head
 
 
 def _note_version(

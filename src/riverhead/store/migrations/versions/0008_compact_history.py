@@ -42,6 +42,8 @@ def upgrade() -> None:
         op.execute("PRAGMA legacy_alter_table = OFF")
     op.add_column("definitions", sa.Column("loader", sa.Text))
     op.add_column("results", sa.Column("parts_of", Key))
+    op.add_column("results", sa.Column("sample_sql", sa.Text))
+    op.add_column("changes", sa.Column("git_commit", sa.Text))
     op.add_column("findings", sa.Column("investigation", sa.Text))
     op.add_column("compiled_code", sa.Column("vetted", sa.Boolean))
     _create_tables()
