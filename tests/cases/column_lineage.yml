@@ -1,5 +1,6 @@
 # The tables a(id, x, y, flag) and b(id, z) have known columns; those of u and v are unknown.
 # `value` lists what each output column is made from, and `rows` what filters, joins or groups the rows.
+# `copied` says whether a column is passed on unchanged, and `untraced` that only table lineage is given.
 renames through CTEs:
   sql: with s as (select id as key, x + y as total from {a}), t as (select * from s) select key as k, total from t
   value: {k: a.id, total: a.x a.y}
@@ -59,6 +60,7 @@ a subquery with column aliases:
 unnest and struct fields:
   sql: select item, a.y.field as f from {a} as a, unnest(a.x) as t(item)
   value: {item: a.x, f: a.y}
+  copied: {f: false}
 a recursive CTE:
   sql: with recursive r as (select id from {a} union all select id + 1 from r) select id from r
   value: {id: a.id}
@@ -90,3 +92,76 @@ a named window:
 distinct on keeps rows by its key and its order:
   sql: select distinct on (y) x from {a} order by id
   rows: {filter: a.id a.y}
+one whole row for each key:
+  adapter: bigquery
+  sql: with base as (select * from {a}) select newest.* from (select array_agg(t order by y desc limit 1)[offset(0)] newest from base t group by id)
+  columns: id x y flag
+  value: {x: a.x, flag: a.flag}
+  copied: {x: true}
+  rows: {group: a.id, filter: a.y}
+one whole row of unknown columns:
+  adapter: bigquery
+  sql: select newest.* except (z) from (select array_agg(t order by y desc limit 1)[offset(0)] newest from {u} t group by id)
+  columns: ""
+  value: {x: u.x}
+  rows: {group: u.id, filter: u.y}
+select as value:
+  adapter: bigquery
+  sql: select as value array_agg(t ignore nulls order by y limit 1)[safe_offset(0)] from {a} t group by id
+  columns: id x y flag
+  value: {x: a.x}
+  rows: {group: a.id, filter: a.y}
+a picked struct, and a picked row's field:
+  adapter: bigquery
+  sql: select array_agg(struct(x as p, flag) order by y)[offset(0)].*, any_value(t having max y).id as k from {a} t
+  columns: p flag k
+  value: {p: a.x, flag: a.flag, k: a.id}
+  rows: {filter: a.y}
+arg_max of a row:
+  sql: select r.x, s.r.flag, (r).y as y, r from (select arg_max(t, y) as r from {a} t group by id) s
+  value: {x: a.x, flag: a.flag, y: a.y, r: a.flag a.id a.x a.y}
+  copied: {x: true, r: false}
+  rows: {group: a.id, filter: a.y}
+an unnested row:
+  sql: select unnest(arg_max(t, y)) from {u} t group by id
+  value: {x: u.x}
+  rows: {group: u.id, filter: u.y}
+a struct literal:
+  sql: "select s.p from (select {{'p': x, 'q': y}} as s from {a})"
+  value: {p: a.x}
+the star of a struct column:
+  sql: select id, x.* from {a}
+  value: {id: a.id, anything: a.x}
+  copied: {anything: false}
+whole rows in functions:
+  sql: select to_json(t) as j, hash(t.*) as h, count(t.*) as n from {b} t
+  value: {j: b.id b.z, h: b.id b.z, n: ""}
+a star in a function:
+  adapter: snowflake
+  sql: select object_construct(*) as o from {b}
+  value: {o: b.id b.z}
+a union with the star of known columns:
+  sql: select x, y from {a} union all select * from {b}
+  value: {x: a.x b.id, y: a.y b.z}
+a union of one table's unknown columns:
+  sql: select *, 1 as n from {u} union all select *, 2 from {u}
+  value: {c: u.c}
+a union by name of unknown columns:
+  sql: select * from {u} union all by name select z from {b} union all by name select * from {v}
+  value: {z: b.z u.z v.z, c: u.c v.c}
+exists needs no columns:
+  sql: select x from {a} where exists (select * from {u})
+  value: {x: a.x}
+a union of named columns with unknown ones: {sql: "select x, y from {a} union all select * from {u}", untraced: true}
+a union of unknown columns with named ones: {sql: "select * from {u} union all select x from {a}", untraced: true}
+a union of two tables' unknown columns: {sql: "select c from (select * from {u} union all select * from {v})", untraced: true}
+a whole row of unknown columns: {sql: "select to_json(t) as j from {u} t", untraced: true}
+aliases for unknown columns: {sql: "select p from {u} as t(p, q)", untraced: true}
+columns by a pattern: {sql: "select max(columns('x|y')) from {a}", untraced: true, columns: ""}
+a star with a pattern: {sql: "select * like 'x%' from {a}", untraced: true, columns: ""}
+a star with ilike: {adapter: snowflake, sql: "select * ilike 'x%' from {a}", untraced: true, columns: ""}
+a column by its position: {sql: "select #2 as p from {a}", untraced: true}
+a pivot statement: {sql: "with p as (pivot {a} on y using sum(x)) select id, p.q from p, {b}", untraced: true}
+an unpivot of unknown columns: {sql: "select id from {u} unpivot (n for k in (x, y))", untraced: true}
+a join in parentheses: {sql: "select z from ({u} join {v} using (id))", untraced: true}
+an array of unknown rows: {adapter: bigquery, sql: "select array(select as struct * from {u}) as r from {a}", untraced: true}

@@ -25,6 +25,13 @@ def names(refs):
 def test_column_lineage(name):
     case = CASES[name]
     lineage = lineage_of(case["sql"], case.get("adapter", "duckdb"))
+    assert bool(lineage.why_not_traced("m")) == case.get("untraced", False)
+    if "columns" in case:
+        assert " ".join(lineage.columns("m")) == case["columns"]
+    if case.get("untraced"):
+        return
+    for column, expected in case.get("copied", {}).items():
+        assert (not any(lineage.relation("m").value(column).inputs.values())) == expected
     for column, expected in case.get("value", {}).items():
         if expected is None:
             assert column not in lineage.columns("m")
@@ -76,6 +83,14 @@ def test_the_command_follows_a_column_both_ways(riverhead):
     ]
     shown = cli("lineage", "raw.people.id").stdout
     assert "for python: it is a Python model" in shown and "for garbled: its SQL could not be parsed" in shown
+
+
+def test_a_guess_is_shown_as_table_lineage(local):
+    made = Project().source("old", ["id"]).source("new")
+    local.ingest(made.model("both", "select id from {old} union all select * from {new}").build())
+    [answer] = cli_json("lineage", "both.id")
+    assert sorted(steps(answer, "upstream")) == [("raw.new", None, "table"), ("raw.old", None, "table")]
+    assert answer["not_traced"] == {"model.shop.both": "its SQL moves values without naming their columns"}
 
 
 def test_an_ephemeral_model_with_no_sql_on_record_is_followed_where_it_is_pasted(local):

@@ -32,8 +32,8 @@ def test_the_current_format_has_its_dump():
 def test_it_shows_what_it_showed_and_goes_on(store, release):
     restore(release, store)
     riverhead, then = Riverhead(), json.loads((STORES / f"{release}.json").read_text())
-    if release < "0008":  # the advice to record the command has become part of it
-        then["incident"] |= {"command": f"riverhead run -- {then['incident']['command']}", "advice": []}
+    if release < "0008":  # the command could not yet be pasted
+        then["incident"] |= {"command": "riverhead run -- dbt build --select orders+ --target prod", "advice": []}
     assert narrowed(json.loads(msgspec.json.encode(shown(riverhead, then["rows"]))), then) == then
 
     Riverhead(env="default").ingest(shop().build(hour=1_000))

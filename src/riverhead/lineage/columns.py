@@ -59,6 +59,8 @@ class ColumnLineage:
         relation = self.relation(unique_id)
         if relation is None:
             return "its SQL could not be parsed"
+        if not relation.is_traced:
+            return "its SQL moves values without naming their columns"
         return None if relation.rows.tables else "its SQL does not reference its parent tables"
 
     def columns(self, unique_id: str) -> list[str]:
@@ -84,6 +86,8 @@ class ColumnLineage:
             names = dict.fromkeys([*(relation.columns if relation else ()), *map(normalize_column, declared)])
             if relation and relation.complete and node.type == "model":
                 names = dict.fromkeys(relation.columns)
+            else:  # a union goes by position, and only the catalog knows the order
+                names = dict.fromkeys(map(normalize_column, node.catalog_columns)) | names
             complete = bool(node.catalog_columns or (relation and relation.complete))
             self._tables[unique_id] = table_of(unique_id, names, complete=complete)
         return self._tables[unique_id]

@@ -34,12 +34,26 @@ class Value:
     inputs: Mapping[Ref, Derivation] = field(default_factory=dict)
     outer_joins: frozenset[OuterJoin] = frozenset()
     shape: int = 0
+    untraced: bool = False  # it has inputs that the SQL does not name, so `inputs` is a guess
+    fields: "FromItem | None" = field(default=None, compare=False)  # of a whole row or a struct
 
     def across(self, outer_joins: frozenset[OuterJoin]) -> "Value":
         if not outer_joins:
             return self
         shapes = frozenset(join.shape for join in outer_joins)
-        return Value(self.inputs, self.outer_joins | outer_joins, hash((self.shape, shapes)))
+        fields = self.fields and replace(self.fields, outer_joins=self.fields.outer_joins | outer_joins)
+        return Value(self.inputs, self.outer_joins | outer_joins, hash((self.shape, shapes)), self.untraced, fields)
+
+    def at(self, path: Iterable[str]) -> "Value":
+        """Return a field of this value, as in `payload.customer.id`."""
+        value = self
+        for name in path:
+            found = find_in([value.fields], name) if value.fields else None
+            value = found[1] if found else combined([value], Derivation.DERIVED, hash((value.shape, name)))
+        return value
+
+
+UNTRACED = Value(untraced=True)
 
 
 def combined(values: Iterable[Value], how: Derivation = Derivation.COPIED, shape: int | None = None) -> Value:
@@ -51,7 +65,8 @@ def combined(values: Iterable[Value], how: Derivation = Derivation.COPIED, shape
         for ref, its_how in part.inputs.items():
             inputs[ref] = inputs.get(ref, how) | its_how
     outer_joins = frozenset(join for part in parts for join in part.outer_joins)
-    return Value(inputs, outer_joins, hash(tuple(part.shape for part in parts)) if shape is None else shape)
+    shape = hash(tuple(part.shape for part in parts)) if shape is None else shape
+    return Value(inputs, outer_joins, shape, any(part.untraced for part in parts))
 
 
 @dataclass
@@ -67,6 +82,7 @@ class Rows:
     required: set[str] = field(default_factory=set)  # a row lost there is a row lost here
     multiplying: set[str] = field(default_factory=set)  # a row doubled there is a row doubled here
     logic: set[tuple[str, int]] = field(default_factory=set)  # each clause's kind and shape
+    untraced: bool = False  # on the way, columns were matched by position or by a pattern, and so were guessed
 
     def include(self, other: "Rows", *, optional: bool = False) -> None:
         self.filters += [value for value in other.filters if value not in self.filters]
@@ -76,6 +92,7 @@ class Rows:
         self.tables |= other.tables
         self.multiplying |= other.multiplying
         self.logic |= other.logic
+        self.untraced |= other.untraced
         if not optional:
             self.inner_keys |= other.inner_keys
             self.required |= other.required
@@ -124,9 +141,22 @@ class Relation:
         found = self.find(name)
         return found[1] if found else None
 
+    @property
+    def is_traced(self) -> bool:
+        """Return whether the inputs of its columns and filters are certain."""
+        return not (self.rows.untraced or any(v.untraced for v in (*self.columns.values(), *self.rows.filters)))
+
+    def open_tables(self) -> set[str | None]:
+        """Return the tables whose unknown columns it passes on. None stands for any that is no node."""
+        if self.complete:
+            return set()
+        return {table for star in self.stars for table in star.relation.open_tables()} or {self.node}
+
     def renamed(self, names: list[str]) -> "Relation":
         """Return the relation with its first columns renamed, as by `AS t(a, b)`."""
         values = list(self.columns.values())
+        if not self.complete and self.rows.tables:  # the order of its columns is unknown
+            return Relation(dict.fromkeys(names, UNTRACED), replace(self.rows, untraced=True), complete=False)
         return replace(self, columns=dict(zip([*names, *list(self.columns)[len(names) :]], values, strict=False)))
 
 
@@ -156,3 +186,26 @@ def find_in(sources: Iterable[FromItem], name: str) -> tuple[Certainty, Value] |
     best = min(certainty for certainty, _ in found)
     values = [value for certainty, value in found if certainty == best]
     return best, values[0] if best == Certainty.KNOWN else combined(values)
+
+
+def add_branch(union: Relation, first: Relation, other: Relation, *, by_name: bool) -> None:
+    """Add the values of a further branch to a union's columns."""
+    is_aligned = first.open_tables() == other.open_tables() and (
+        first.complete or len(first.columns) == len(other.columns)
+    )
+    # Where positions are unknown, equal names are only the best guess.
+    is_guess = not (by_name or is_aligned) and bool(other.rows.tables)
+    union.rows.untraced |= is_guess
+    listed = list(other.columns.values())
+    for position, name in enumerate(list(union.columns | (other.columns if by_name else {}))):
+        if by_name or is_guess:
+            found = other.find(name)
+            value = found[1] if found and found[0] != Certainty.ABSENT else None
+        else:
+            value = listed[position] if position < len(listed) else None
+        own = union.columns.get(name) or (None if union.complete else union.value(name))
+        union.columns[name] = combined(
+            filter(None, [own, value]), Derivation.DERIVED if is_guess else Derivation.COPIED
+        )
+    union.stars += other.stars
+    union.complete &= other.complete or not by_name
