@@ -169,6 +169,16 @@ def test_the_key_is_declared_or_else_guessed_and_is_never_personal(scene, unique
 
 
 @on_duckdb
+def test_a_key_that_is_marked_later_leaves_the_stored_sample(scene):
+    scene.table("orders", ORDERS)
+    scene.test("nulls", NOT_NULL)
+    assert scene.run() == {"nulls": [{"order_id": 2, "customer_id": None}]}
+    scene.project.nodes["orders"]["columns"] = {"order_id": {"name": "order_id", "tags": ["PII"]}}
+    scene.riverhead.ingest(scene.project.run({}))
+    assert scene.riverhead.incident(1).samples[0].rows == [{"order_id": WITHHELD, "customer_id": None}]
+
+
+@on_duckdb
 def test_an_incident_without_a_sample_still_has_the_tests_own_sql(scene):
     scene.test(sql="select note from {people} where note is null")
     assert scene.run(sample_rows=0) == {}

@@ -49,7 +49,7 @@ def back_to_format_0006(db):
         UPDATE series SET properties = (SELECT properties FROM series_properties WHERE id = properties_id);
         ALTER TABLE series DROP COLUMN properties_id;
         ALTER TABLE results DROP COLUMN parts_of; ALTER TABLE results DROP COLUMN sample_sql;
-        ALTER TABLE changes DROP COLUMN git_commit;
+        ALTER TABLE changes DROP COLUMN git_commit; ALTER TABLE definitions DROP COLUMN loader;
         ALTER TABLE findings DROP COLUMN investigation; ALTER TABLE compiled_code DROP COLUMN vetted;
         DROP TABLE verdicts; DROP TABLE points; DROP TABLE point_details; DROP TABLE verdict_forms;
         DROP TABLE series_properties; DROP TABLE profiles; DROP TABLE label_keys; DROP TABLE personal_columns;

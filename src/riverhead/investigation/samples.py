@@ -104,7 +104,7 @@ class _Sampler:
             result = warehouse.query(_with_limit(sql, order, count, warehouse.dialect.name), label, max_rows=count)
             return self._rules.redact_rows(test.definition, sql, result.columns, result.rows, self._privacy)
 
-        with suppress(WarehouseError):
+        with suppress(Exception):  # no shape of SQL may cost a test its sample
             keyed = self._keys.with_key(test.definition, test.sql, lambda sql: warehouse.query(sql, label).columns)
             if keyed and (rows := fetch(*keyed)):
                 self.keyed_sql[test.result_id] = keyed.sql
