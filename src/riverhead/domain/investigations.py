@@ -1,9 +1,11 @@
 """What queries have shown about the cause of a finding. It is stored as JSON, so a new field needs a default."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from msgspec import Struct
+
+RECENT = timedelta(days=2)  # an older finding is investigated only on demand
 
 
 class InvestigationState(StrEnum):

@@ -114,6 +114,7 @@ class MonitorProgress(Struct, frozen=True, omit_defaults=True):
     counted_after: datetime | None = None  # buckets that end later decide its result
     dismissed_to: datetime | None = None  # a person resolved what was wrong until then
     bad_since: datetime | None = None
+    bad_until: datetime | None = None  # the end of its last bad point
     folded_to: datetime | None = None  # another monitor of the table reported what was wrong until then
     empty_since: datetime | None = None  # its first run, while it has never had a value to judge
     arrivals: Arrivals = Arrivals()

@@ -40,6 +40,14 @@ class MonitoringSettings(Struct, frozen=True):
     threads: Annotated[int, Meta(ge=1, le=64)] = 4  # Tables that are scanned at once.
 
 
+class InvestigationSettings(Struct, frozen=True):
+    enabled: bool = True  # New incidents are investigated before their first alert.
+    seconds: Annotated[float, Meta(gt=0, le=3_600)] = 30  # For all incidents of one command together.
+    queries: Annotated[int, Meta(ge=1, le=1_000)] = 40  # For each incident, those of metadata included.
+    budget_gigabytes: Annotated[float, Meta(gt=0, le=1e6)] = 10  # Billed each day, on BigQuery.
+    budget_minutes: Annotated[float, Meta(gt=0, le=1e6)] = 5  # Of queries each day, on other engines.
+
+
 class AiSettings(Struct, frozen=True):
     url: str | None = None  # An endpoint like OpenAI's, up to `/v1`.
     model: str | None = None  # The model's name there.
@@ -107,6 +115,7 @@ class Settings(Struct, frozen=True):
     public_url: Annotated[str, Meta(pattern=r"(?i)^https?://\S+$")] | None = None  # Of the web app, for links.
     heartbeat_url: str | None = None  # [Requested after each check.](pipeline.md#when-nothing-checks)
     monitoring: MonitoringSettings = field(default_factory=MonitoringSettings)  # [How monitors run.](monitors.md)
+    investigation: InvestigationSettings = field(default_factory=InvestigationSettings)  # [Limits.](investigation.md)
     alerts: AlertSettings = field(default_factory=AlertSettings)  # [When, which and where.](alerts.md)
     server: ServerSettings = field(default_factory=ServerSettings)  # [`riverhead serve`.](server.md)
     dbt_cloud: DbtCloudSettings = field(default_factory=DbtCloudSettings)  # [Its import.](dbt-cloud.md)

@@ -1,1 +1,1 @@
-"""Query the warehouse for evidence about a failure, such as samples of failing rows."""
+"""Query the warehouse for evidence about a failure: samples of failing rows, and the place where they began."""

@@ -70,7 +70,7 @@ class AutomaticMonitors:
     """Call `scan` while the warehouse is open, `learn` before the points are judged, and `review` and `save` after."""
 
     def __init__(self, run: MonitorRun, scanner: Scanner, groups: Sequence[list[ActiveMonitor]]) -> None:
-        self._run, self._scanner, self.budget = run, scanner, Budget(run, scanner.warehouse)
+        self._run, self._scanner, self.budget = run, scanner, Budget(run, scanner.warehouse, "monitoring")
         subjects = [group[0].declaration.subject for group in groups]
         with run.store.reading() as db:
             self._stored = load_profiles(db, (subject.key for subject in subjects))

@@ -1,4 +1,6 @@
-"""Keep account of what automatic monitors may still spend today."""
+"""Keep account of what automatic monitors, or investigations, may still spend today."""
+
+from typing import Literal
 
 from riverhead.domain.tables import Usage
 from riverhead.monitors.context import MonitorRun
@@ -13,16 +15,18 @@ _MUCH, _MAX_UNSAVED = 0.005, 0.05  # of a day's budget
 class Budget:
     """A budget is in bytes on an engine that bills by them, and else in seconds. Its days are those of UTC."""
 
-    def __init__(self, run: MonitorRun, warehouse: Warehouse) -> None:
-        self._run, self._cost_of, self._new, settings = run, warehouse.cost_of, Usage(), run.settings.monitoring
+    def __init__(self, run: MonitorRun, warehouse: Warehouse, section: Literal["monitoring", "investigation"]) -> None:
+        self._run, self._cost_of, self._new, settings = run, warehouse.cost_of, Usage(), getattr(run.settings, section)
+        self._name = f"budget:{section}:{run.scope.id}"
+        self._limit: float
         if warehouse.bills_bytes:
-            self._limit, self.setting = settings.budget_gigabytes * _GIGABYTE, "monitoring.budget_gigabytes"
+            self._limit, self.setting = settings.budget_gigabytes * _GIGABYTE, f"{section}.budget_gigabytes"
             self.limit_text = f"{settings.budget_gigabytes:g} GB"
         else:
-            self._limit, self.setting = settings.budget_minutes * 60, "monitoring.budget_minutes"
+            self._limit, self.setting = settings.budget_minutes * 60, f"{section}.budget_minutes"
             self.limit_text = f"{settings.budget_minutes:g} minute{'s' * (settings.budget_minutes != 1)} of queries"
         with run.store.reading() as db:
-            self._earlier = self._cost_of(spent_on(db, run.scope.id, run.now.date()))
+            self._earlier = self._cost_of(spent_on(db, self._name, run.now.date()))
 
     @property
     def left(self) -> float:
@@ -44,5 +48,5 @@ class Budget:
 
     def save(self, db: Connection) -> None:
         if self._new.queries:
-            self._earlier = self._cost_of(add_spending(db, self._run.scope.id, self._run.now.date(), self._new))
+            self._earlier = self._cost_of(add_spending(db, self._name, self._run.now.date(), self._new))
             self._new = Usage()

@@ -57,6 +57,9 @@ class ProjectIndex:
     def owners(self, unique_id: str) -> tuple[str, ...]:
         return (self._rows[unique_id].owners or ()) if unique_id in self._rows else ()
 
+    def definition_key(self, unique_id: str) -> int | None:
+        return self._rows[unique_id].definition_id if unique_id in self._rows else None
+
     def url(self, unique_id: str) -> str | None:
         return self._rows[unique_id].url
 

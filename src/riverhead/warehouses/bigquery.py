@@ -21,6 +21,7 @@ class BigQueryDialect(Dialect):
         | {"timestamp": "timestamptz", "bigdecimal": "bignumeric", "record": "struct"},
         {r"\([\d,]+\)": ""},  # dbt's adapter reports no sizes
     )
+    random = "RAND()"
     pseudo_columns: ClassVar[Mapping[str, TypeClass]] = {
         "_partitiontime": TypeClass.INSTANT,
         "_partitiondate": TypeClass.DATE,

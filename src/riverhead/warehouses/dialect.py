@@ -49,6 +49,7 @@ class Dialect:
     drops_leading_comments = False
     casts_booleans_to_text = True
     sample_clause = "TABLESAMPLE SYSTEM ({})"  # it skips whole blocks, so that less is read
+    random = "RANDOM()"  # from 0 to 1
     system_schemas: tuple[str, ...] = ("information_schema",)
     # These two are for the tables that Riverhead writes. Several engines refuse a statement of a megabyte.
     max_statement_bytes = 900_000

@@ -12,6 +12,7 @@ _INTEGERS = ("int", "integer", "bigint", "smallint", "tinyint", "byteint")
 
 
 class SnowflakeDialect(Dialect):
+    random = "UNIFORM(0::FLOAT, 1::FLOAT, RANDOM())"
     types = TypeNames(
         dict.fromkeys(_INTEGERS, "decimal(38,0)")
         | dict.fromkeys(("real", "float4"), "double")

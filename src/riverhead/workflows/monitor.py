@@ -30,7 +30,7 @@ from riverhead.store.incidents import active_incidents
 from riverhead.store.locks import lock_scope
 from riverhead.store.overview import latest_invocation
 from riverhead.store.scopes import track_quiet_runs
-from riverhead.workflows.post_run import PostRunSteps, post_run
+from riverhead.workflows.post_run import PostRunSteps, investigate_new, post_run
 
 _MIN_YEAR = 1900
 _CLOCK_SKEW = timedelta(minutes=10)
@@ -98,6 +98,8 @@ def monitor(context: Context, request: MonitorRequest) -> MonitorReport:
                 for scope in scopes:
                     run = MonitorRun(store, scope, workspace, command, now, request.rescan, request.dry_run)
                     found, sql, problem, usage = _check_scope(run, request.select, is_only_scope=is_only_scope)
+                    if is_real and not problem:
+                        investigate_new(run)
                     results += [replace(view, incident=None) for view in found] if is_preview else found
                     queries, read = queries + sql, read + usage
                     problems += [problem if is_only_scope else f"{scope.label}: {problem}"] if problem else []

@@ -1,4 +1,4 @@
-"""Run the steps that follow a run: read the warehouse, send alerts, publish, and ping the heartbeat URL.
+"""Run the steps that follow a run: read the warehouse, investigate, send alerts, publish, and ping the heartbeat URL.
 
 `riverhead run`, `riverhead monitor` and the server's worker all use this one sequence. Each step imports its own code,
 so a run that does not need a step does not wait for it to load.
@@ -12,8 +12,11 @@ from typing import TYPE_CHECKING
 from riverhead.artifacts.command_line import DbtCommand
 from riverhead.domain.errors import RiverheadError
 from riverhead.domain.formats import join_some, plural
+from riverhead.domain.investigations import RECENT
 from riverhead.domain.jinja import render
+from riverhead.incidents.queries.findings import has_uninvestigated
 from riverhead.monitors.context import MonitorRun
+from riverhead.runtime.connections import has_warehouse
 from riverhead.runtime.workspace import Workspace
 from riverhead.store.scopes import list_scopes
 
@@ -66,6 +69,24 @@ def read_warehouse(
     from riverhead.monitors.tables import monitor_after_run
 
     return monitor_after_run(run, invocation_id, done)
+
+
+def investigate_new(run: MonitorRun) -> bool:
+    """Investigate the incidents that have new findings, and return whether there were any. This never raises."""
+    with run.context.warn_on_error("the incidents were not investigated: {}"):
+        with run.store.reading() as db:
+            is_due = has_uninvestigated(db, run.scope.id, run.now - RECENT)
+        if (
+            is_due
+            and run.settings.investigation.enabled
+            and has_warehouse(run.workspace, run.command)
+            and run.reads_tables()
+        ):
+            from riverhead.investigation.incidents import investigate
+
+            investigate(run)
+            return True
+    return False
 
 
 def _send_alerts(workspace: Workspace, project: str | None, environment: str | None, *, skip_wait: bool) -> bool:

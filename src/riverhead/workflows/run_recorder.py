@@ -31,7 +31,7 @@ from riverhead.runtime.workspace import Workspace, state_folder
 from riverhead.store.database import retry_on_conflict
 from riverhead.store.job_runs import has_job_runs
 from riverhead.store.scopes import list_scopes
-from riverhead.workflows.post_run import PostRunSteps, post_run, read_warehouse
+from riverhead.workflows.post_run import PostRunSteps, investigate_new, post_run, read_warehouse
 
 if TYPE_CHECKING:
     from riverhead.monitors.views import MonitorView
@@ -133,7 +133,8 @@ class RunRecorder:
                     run = MonitorRun(store, scope, workspace, self._command, context.clock())
                     has_failed = any(result.type == "test" and result.outcome.is_bad for result in invocation.results)
                     invocation_id = recorded.invocations[-1].invocation_id
-                    if results := read_warehouse(run, invocation_id, samples=has_failed, monitors=True, done=done):
+                    results = read_warehouse(run, invocation_id, samples=has_failed, monitors=True, done=done)
+                    if investigate_new(run) or results:
                         with store.reading() as db:
                             record = RunRecord(recorded, active_views(db, scope))
         return record, results

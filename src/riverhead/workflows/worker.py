@@ -12,7 +12,7 @@ from riverhead.runtime.workspace import Workspace
 from riverhead.server.queries.tasks import Task
 from riverhead.server.tasks import CHECKS, SAMPLES
 from riverhead.store.scopes import list_scopes
-from riverhead.workflows.post_run import PostRunSteps, post_run, read_warehouse
+from riverhead.workflows.post_run import PostRunSteps, investigate_new, post_run, read_warehouse
 
 
 def run_task(context: Context, task: Task) -> None:
@@ -37,3 +37,4 @@ def run_task(context: Context, task: Task) -> None:
                 read_warehouse(run, task.invocation_id, samples=False, monitors=task.kind != CHECKS)
             elif run.may_have_monitors() and (problem := monitor_tables(run, None)[2]):
                 raise RiverheadError(f"the monitors could not read their tables: {problem}")
+            investigate_new(run)  # in either lane, since either may send the first alert

@@ -175,6 +175,12 @@ def save_diagnoses(db: Connection, selected: Iterable[GroupedFinding]) -> None:
     update_rows(db, findings, rows)
 
 
+def has_uninvestigated(db: Connection, scope_id: int, since: datetime) -> bool:
+    """Return whether an active finding that began after this time has no investigation of its present fault."""
+    query = select(findings.c.investigation, _BAD_AT).filter_by(scope_id=scope_id, ended_at=None).where(since < _BAD_AT)
+    return any(not (found and found.onset == bad_at) for found, bad_at in fetch(db, query))
+
+
 def save_investigations(db: Connection, of_findings: Mapping[int, Investigation]) -> None:
     update_rows(db, findings, ({"id": key, "investigation": each} for key, each in of_findings.items()))
 

@@ -58,6 +58,15 @@ def is_write_time(name: str, loaded_at: str | None) -> bool:
     return name.lower() == (loaded_at or "").lower() or bool(_WRITTEN.search(snake_case(name)))
 
 
+def is_sensitive(name: str) -> bool:
+    """Return whether a column's name suggests that its values are people, or say what a person is."""
+    return bool(_SENSITIVE.search(snake_case(name)) or _OF_A_PERSON.search(snake_case(name)))
+
+
+def look_like_people(values: Collection[str | None]) -> bool:
+    return sum(bool(_FULL_NAME.fullmatch(value or "")) for value in values) > len(values) / 2
+
+
 def time_candidates(stats: Iterable[ColumnStats], loaded_at: str | None) -> list[ColumnStats]:
     """Return the columns that may date the rows, the likeliest first. An event precedes its load and its updates."""
     filled = [each for each in stats if each.is_time and each.present >= max(1, _FILLED * each.rows)]
@@ -125,7 +134,7 @@ def segment_candidates(stats: Iterable[ColumnStats], barred: Collection[str]) ->
         each
         for each in stats
         if each.is_discrete and each.name not in barred and each.longest <= _MAX_LABEL_LENGTH
-        if not (_SENSITIVE.search(snake_case(each.name)) or _OF_A_PERSON.search(snake_case(each.name)))
+        if not is_sensitive(each.name)
         if 1 < each.distinct <= min(_MAX_VALUES, each.present / _MIN_ROWS_PER_VALUE)
     ]
     return [
@@ -147,7 +156,6 @@ def choose_segments(candidates: Sequence[str], points: Iterable[Point]) -> dict[
         rows = sum(point.value for point in group if point.segment in recurring)
         is_stable = len(recurring) > 1 and rows >= _RECURRING_ROWS * sum(point.value for point in group)
         has_room = len(days_with) <= min(_MAX_VALUES + 1, _MAX_SEGMENTS - sum(chosen.values()))
-        may_be_people = sum(bool(_FULL_NAME.fullmatch(value or "")) for value in days_with) > len(days_with) / 2
-        if is_stable and has_room and not may_be_people and len(chosen) < _MAX_SEGMENT_COLUMNS:
+        if is_stable and has_room and not look_like_people(days_with) and len(chosen) < _MAX_SEGMENT_COLUMNS:
             chosen[name] = len(days_with)
     return chosen

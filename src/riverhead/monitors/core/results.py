@@ -101,6 +101,7 @@ def _of_points(active: ActiveMonitor, judged: Sequence[JudgedSeries]) -> Monitor
         owed = sum((each.verdict.expected or each.point.value) - each.point.value for each in wrong)
         moved = moved.with_progress(ledger=replace(progress.ledger, owed=round(owed)))
     until = max(each.point.end for each in bad)
+    moved = moved.with_progress(bad_until=until)
     return MonitorResult(moved, outcome, message, _anomalies(active, bad), parts, began_at, None, len(bad), until)
 
 

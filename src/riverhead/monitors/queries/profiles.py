@@ -29,14 +29,14 @@ def save_profiles(db: Connection, scope_id: int, changed: Mapping[int, Profile])
     insert_rows(db, profiles, rows)
 
 
-def spent_on(db: Connection, scope_id: int, day: date) -> Usage:
-    stored = read_cursor(db, f"budget:{scope_id}", dict[date, Usage]) or {}
+def spent_on(db: Connection, budget: str, day: date) -> Usage:
+    stored = read_cursor(db, budget, dict[date, Usage]) or {}
     return stored.get(day, Usage())
 
 
-def add_spending(db: Connection, scope_id: int, day: date, usage: Usage) -> Usage:
+def add_spending(db: Connection, budget: str, day: date, usage: Usage) -> Usage:
     """Add to a day's spending, and return all of it. The caller holds the scope's lock."""
-    spent = spent_on(db, scope_id, day)
+    spent = spent_on(db, budget, day)
     spent.add(usage)
-    save_cursor(db, f"budget:{scope_id}", {day: spent})
+    save_cursor(db, budget, {day: spent})
     return spent

@@ -1,0 +1,103 @@
+"""Find the origin of what a monitor, a metric or an error reported. These name no rows, but a time or a column."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, time, timedelta
+
+from riverhead.domain.incidents import Aspect, GroupedFinding
+from riverhead.domain.metrics import ScanKey
+from riverhead.domain.runs import Anomaly, AnomalyKind, Window
+from riverhead.incidents.core.evidence import onset
+from riverhead.investigation import sources
+from riverhead.investigation.core.origins import Origin, schema_change
+from riverhead.investigation.edits import Edits
+from riverhead.investigation.inputs import Inputs
+from riverhead.investigation.loads import time_key
+from riverhead.investigation.probe import Probe
+
+_DAY = timedelta(days=1)
+_MAX_SOURCES = 3
+_DIRECTIONS = {AnomalyKind.FEWER_ROWS: -1, AnomalyKind.STALE: -1, AnomalyKind.MORE_ROWS: 1}
+
+
+def recent_days(finding: GroupedFinding) -> Window:
+    """Return the whole days whose rows a nightly load brought between a check's last pass and its failure."""
+    start, end = (datetime.combine(each.date(), time(), UTC) for each in onset(finding))
+    return min(start, end - _DAY), end
+
+
+def scope_of(probe: Probe, finding: GroupedFinding) -> tuple[ScanKey, Window | None]:
+    """Return how a finding's monitor dates and filters the rows, and the buckets that it found bad."""
+    progress = probe.case.monitors.get(finding.check)
+    if not (progress and progress.resolved and progress.bad_since):
+        return ScanKey(), None
+    key, end = progress.resolved.scan_key, progress.bad_until or progress.resolved.end
+    return key, (progress.bad_since, end) if key.time_column and progress.bad_since < end else None
+
+
+def origin_at_source(probe: Probe, finding: GroupedFinding) -> Origin | None:
+    """Return what is wrong with a source whose own monitor fails."""
+    node, progress = finding.resource, probe.case.monitors.get(finding.check)
+    if progress and any(sign.trouble is AnomalyKind.SCHEMA for sign in finding.signs):
+        old, now = {name.lower(): name for name, _ in progress.accepted or ()}, probe.columns(node)
+        gone, new = [old[name] for name in old if name not in now], [now[name].name for name in now if name not in old]
+        retyped = [now[sign.column].name for sign in finding.signs if sign.column in now and sign.column in old]
+        return schema_change(node, gone, new, retyped) if gone or retyped else None
+    key, window = scope_of(probe, finding)
+    if key.time_column and not window:
+        return None
+    return sources.origin_of_anomalies(probe, node, finding.signs, key, window, is_judged=True)
+
+
+def origins_of_error(probe: Probe, finding: GroupedFinding) -> Iterator[Origin]:
+    """Yield the sources that lack a column which the finding's query needs, or which its table has lost."""
+    for suspect in finding.suspects:
+        node = suspect.node
+        is_read = suspect.aspect is Aspect.VALUES and not suspect.link and suspect.detail and finding.good_at
+        if (
+            is_read
+            and probe.case.is_origin(node)
+            and node in probe.case.tables
+            and suspect.detail not in probe.columns(node)
+        ):
+            watching = (
+                each for each in probe.case.active if each.resource == node and each.check in probe.case.monitors
+            )
+            changed = [each for each in watching if any(sign.trouble is AnomalyKind.SCHEMA for sign in each.signs)]
+            origin = origin_at_source(probe, changed[0]) if changed else None
+            # A column that only an edit has asked for was never there.
+            if origin or not any(each.aspect is Aspect.CHANGE for each in finding.suspects):
+                yield (origin or schema_change(node, [suspect.detail], []))._replace(trail=(node, finding.resource))
+
+
+def origins_of_move(probe: Probe, finding: GroupedFinding, inputs: Inputs, edits: Edits) -> Iterator[Origin]:
+    """Yield the edits and the loads upstream of a model that move its count of rows or its values."""
+    node, case = finding.resource, probe.case
+    asked: dict[str, list[Anomaly]] = {}
+    for sign in finding.signs:
+        direction = _DIRECTIONS.get(sign.trouble)
+        above = inputs.columns_above(node, [sign.column] if sign.column else [])
+        carrying = inputs.carrying_rows(node, direction) if direction else []
+        for each in dict.fromkeys([*carrying, *above]):
+            # A table that is here for no column is counted or summed, so any change in its rows matters.
+            rows = direction if each in carrying else 0 if each == node or not above[each] else None
+            if origin := edits.cause_of_move(each, above.get(each, []), rows):
+                yield origin._replace(trail=tuple(dict.fromkeys([each, node])))
+            if case.is_origin(each):
+                either = [AnomalyKind.FEWER_ROWS, AnomalyKind.MORE_ROWS] if rows == 0 else []
+                kinds = [AnomalyKind.MORE_ROWS if rows == 1 else AnomalyKind.FEWER_ROWS] if rows else either
+                asked.setdefault(each, []).extend(map(Anomaly, kinds))
+                asked[each] += (Anomaly(AnomalyKind.VALUES, name) for name in above.get(each, []))
+
+    seen = {each.resource: each for each in case.active if each.resource in asked and each.check in case.monitors}
+    for source in sorted(asked, key=lambda each: each not in seen)[:_MAX_SOURCES]:
+        is_judged, key = source in seen, time_key(probe, source)
+        key, window = scope_of(probe, seen[source]) if is_judged else (key, scope_of(probe, finding)[1])
+        signs = asked[source]
+        if is_judged:  # only what the source's own monitor saw counts as judged
+            moves = {_DIRECTIONS.get(each.trouble) for each in signs} - {None}
+            columns, signs = {each.column for each in signs} - {""}, list(seen[source].signs)
+            if not any(_DIRECTIONS.get(each.trouble) in moves or each.column in columns for each in signs):
+                continue
+        window = window or recent_days(finding)
+        if origin := sources.origin_of_anomalies(probe, source, signs, key, window, is_judged=is_judged):
+            yield origin._replace(trail=(source, node))
