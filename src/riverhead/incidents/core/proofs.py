@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec.structs import replace
 
 from riverhead.domain.definitions import ProjectNode
-from riverhead.domain.formats import join_some
+from riverhead.domain.formats import join_some, plural
 from riverhead.domain.incidents import Aspect, Diagnosis, GroupedFinding, Suspect
 from riverhead.domain.investigations import Investigation, Trouble
 from riverhead.incidents.core import costs
@@ -97,5 +97,6 @@ def as_proved(inferred: Diagnosis, findings: Sequence[GroupedFinding], nodes: Ma
     title = _TITLES[proof.trouble].format(table=table, column=f"{table}.{proof.column}" if proof.column else table)
     reached = [*reversed(proof.trail), *(each.resource for each in findings if each.active)]
     names = [nodes[key].label for key in dict.fromkeys(reached) if key != inferred.root and key in nodes]
-    reach = [f"It reaches {join_some(names, 2)}."] if names else []
+    more = f" and {plural(len(names) - 1, 'more model')}" if len(names) > 1 else ""
+    reach = [f"It reaches {names[0]}{more}."] if names else []
     return Diagnosis(inferred.root, title, (proof.reason, *reach, *refuted), "high")
