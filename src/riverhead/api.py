@@ -109,11 +109,19 @@ class Riverhead:
 
     def incident(self, incident_id: str | int) -> "IncidentDetail":
         """Return one incident, with what changed, what is affected, and its timeline."""
-        if not str(incident_id).isdecimal():
-            raise RiverheadError(f"invalid incident id '{incident_id}': use a number, such as 12")
         from riverhead import backend
 
-        return backend.show_incidents(self._load_pending(), [int(incident_id)])[0]
+        return backend.show_incidents(self._load_pending(), [_parse_id(incident_id)])[0]
+
+    def investigate(
+        self, incident_id: str | int, project_dir: str | os.PathLike[str] | None = None, *, target: str | None = None
+    ) -> "IncidentDetail":
+        """Query the warehouse for an incident's cause now, and return the incident with what was found."""
+        from riverhead import backend
+        from riverhead.runtime.connections import dbt_command
+
+        command = dbt_command(self._context, project_dir=Path(project_dir) if project_dir else None, target=target)
+        return backend.investigate(self._load_pending(), _parse_id(incident_id), command)
 
     def search(self, query: str, *, limit: int | None = None, timeout: float = 30) -> "list[ResourceView]":
         """Return the resources that an EQL query selects, each with its active incidents."""
@@ -135,3 +143,9 @@ class Riverhead:
 
         with sql(self._load_pending(), query, timeout) as result:
             return list(result.objects())
+
+
+def _parse_id(incident_id: str | int) -> int:
+    if not str(incident_id).isdecimal():
+        raise RiverheadError(f"invalid incident id '{incident_id}': use a number, such as 12")
+    return int(incident_id)

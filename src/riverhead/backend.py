@@ -14,6 +14,7 @@ from riverhead.runtime.context import Context
 from riverhead.server.client import call_server, fetch_all_pages
 
 if TYPE_CHECKING:
+    from riverhead.artifacts.command_line import DbtCommand
     from riverhead.catalog.search import ResourceView
     from riverhead.incidents.core.actions import Action
     from riverhead.incidents.detail import IncidentDetail
@@ -54,6 +55,17 @@ def show_incidents(context: Context, ids: Sequence[int]) -> "list[IncidentDetail
             call_server(context, f"incidents/{key}", IncidentDetail, {"generate": True}) for key in dict.fromkeys(ids)
         ]
     return show_incidents(context, ids)
+
+
+def investigate(context: Context, incident_id: int, command: "DbtCommand | None") -> "IncidentDetail":
+    """Investigate an incident now. A server ignores `command`, since it has its own connection."""
+    from riverhead.incidents.detail import IncidentDetail
+
+    if context.server_url:
+        return call_server(context, f"incidents/{incident_id}/investigate", IncidentDetail, json={})
+    from riverhead.workflows.investigate import investigate_now
+
+    return investigate_now(context, incident_id, command)
 
 
 def triage(context: Context, action: "Action") -> "list[IncidentView]":

@@ -91,7 +91,12 @@ def test_the_page_draws_the_trail_and_the_shares(investigate):
 
 def test_lost_rows_are_called_missing(investigate):
     investigate(trouble=Trouble.MISSING_ROWS)
-    assert "148 missing rows" in cli("incidents", "show", 1).stdout
+    assert re.findall(r"\d+ \w+ rows", cli("incidents", "show", 1).stdout) == ["148 missing rows", "296 bad rows"]
+
+
+def test_a_finding_that_nothing_was_asked_about_gets_no_line(investigate):
+    investigate(state=InvestigationState.SKIPPED, **UNPROVED | {"reason": ""})
+    assert "investigation" not in cli("incidents", "show", 1).stdout
 
 
 @pytest.mark.parametrize("state", [InvestigationState.INCONCLUSIVE, InvestigationState.SKIPPED])

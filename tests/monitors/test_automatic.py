@@ -29,7 +29,7 @@ def test_the_choices_come_from_the_data_and_a_lost_segment_is_one_finding(shop):
         "volume": "the rows by created_at, the earliest time that dates new rows, about 99 a day",
         "freshness": "whether new rows of created_at arrive when they usually do",
         "schema": None,
-        "segments": "the shares of status (3 values), which have few values and do not look personal",
+        "segments": "the shares of status (3 values), chosen for having few values that do not look personal",
         "columns": "the nulls and blanks of 4 columns, the typical size of 1, zeros and negatives in 1, "
         "duplicates of id, which is unique",
     }

@@ -81,7 +81,14 @@ def test_each_route_needs_its_permission():
     needs = {
         "read": ["GET /", "GET /catalog.csv", "GET /api/v1/search", "GET /api/v1/incidents/1"],
         "upload": ["POST /api/v1/uploads", "POST /api/v1/incidents/import"],
-        "triage": ["POST /triage", "POST /mark", f"POST {ACK}", "POST /api/v1/incidents/resolve"],
+        "triage": [
+            "POST /triage",
+            "POST /mark",
+            f"POST {ACK}",
+            "POST /api/v1/incidents/resolve",
+            "POST /investigate",
+            "POST /api/v1/incidents/9/investigate",
+        ],
         "settings": ["POST /switch"],
     }
     secrets = {may: token(may, may) for may in needs}

@@ -59,7 +59,7 @@ def _print_detail(incident: IncidentDetail, now: datetime) -> None:
         "What changed": _changes(incident),
         "Checks": _checks(incident),
         "Failing rows": _samples(incident),
-        "SQL for all failing rows": _queries(incident),
+        "SQL for all failing rows": () if found and found.query else _queries(incident),
         "Affected": _affected(incident),
         "People and links": _links(incident),
         "Rebuild and retest": _rebuild(incident),

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from riverhead import backend
-from riverhead.cli.options import Environment, Json, Project, context
+from riverhead.cli.options import Environment, Json, ProfilesDir, Project, ProjectDir, Target, Vars, context
 from riverhead.cli.terminal import print_result
 from riverhead.domain.errors import RiverheadError
 from riverhead.incidents.core.actions import Acknowledge, Action, Assign, Edit, Merge, Resolve, Split
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 app = typer.Typer(help="List, inspect and triage incidents.", no_args_is_help=True, rich_markup_mode=None)
 
 Ids = Annotated[list[str], typer.Argument(help="Incident ids.", metavar="ID...")]
+Id = Annotated[str, typer.Argument(help="The incident's id.", metavar="ID")]
 Note = Annotated[str | None, typer.Option("--note", help="Add a note to the timeline.", metavar="TEXT")]
 
 
@@ -42,6 +43,31 @@ def show(ids: Ids, project: Project = None, env: Environment = None, json: Json 
 
     here = context(project, env)
     print_result(backend.show_incidents(here, _parse_ids(ids)), partial(print_details, now=here.clock()), json)
+
+
+@app.command()
+def investigate(
+    incident: Id,
+    project_dir: ProjectDir = None,
+    profiles_dir: ProfilesDir = None,
+    target: Target = None,
+    variables: Vars = None,
+    project: Project = None,
+    env: Environment = None,
+    json: Json = False,
+) -> None:
+    """Query the warehouse for an incident's cause now, and show the incident with what was found."""
+    from riverhead.cli.incident_view import print_details
+    from riverhead.runtime.connections import dbt_command
+
+    key, *others = _parse_ids([incident])
+    if others:
+        raise RiverheadError("pass one incident id")
+    here = context(project, env)
+    if here.server_url and (project_dir or profiles_dir or target or variables):
+        here.warn("dbt's options are ignored, since the server at RIVERHEAD_URL uses its own connection")
+    command = dbt_command(here, project_dir=project_dir, profiles_dir=profiles_dir, target=target, variables=variables)
+    print_result([backend.investigate(here, key, command)], partial(print_details, now=here.clock()), json)
 
 
 @app.command()
@@ -104,7 +130,7 @@ def merge(
 
 @app.command()
 def split(
-    incident: Annotated[str, typer.Argument(help="The incident's id.", metavar="ID")],
+    incident: Id,
     checks: Annotated[list[str], typer.Argument(help="Checks or resources, by name or id.", metavar="CHECK...")],
     note: Note = None,
     project: Project = None,

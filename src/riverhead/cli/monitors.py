@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from riverhead import backend
-from riverhead.cli.options import Environment, Json, ProfilesDir, Project, ProjectDir, Select, Target, context
+from riverhead.cli.options import Environment, Json, ProfilesDir, Project, ProjectDir, Select, Target, Vars, context
 from riverhead.cli.terminal import print_result, warn, with_progress_bar
 from riverhead.domain.errors import RiverheadError
 from riverhead.domain.formats import plural
@@ -28,7 +28,7 @@ def monitor(
     project_dir: ProjectDir = None,
     profiles_dir: ProfilesDir = None,
     target: Target = None,
-    variables: Annotated[str | None, typer.Option("--vars", help="The same as dbt's --vars.", metavar="YAML")] = None,
+    variables: Vars = None,
     select: Select = None,
     as_of: Annotated[
         str | None, typer.Option(help="Run as of this time, in UTC unless it has an offset.", metavar="TIME")

@@ -18,6 +18,7 @@ Environment = Annotated[
 ProjectDir = Annotated[Path | None, typer.Option(help="The dbt project's folder.", metavar="DIR")]
 ProfilesDir = Annotated[Path | None, typer.Option(help="The folder that contains profiles.yml.", metavar="DIR")]
 Target = Annotated[str | None, typer.Option("--target", help="The dbt target to use.", metavar="NAME")]
+Vars = Annotated[str | None, typer.Option("--vars", help="The same as dbt's --vars.", metavar="YAML")]
 Select = Annotated[str | None, typer.Option("--select", "-s", help="Filter resources by this query.", metavar="EQL")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Csv = Annotated[bool, typer.Option("--csv", help="Print the result as CSV.")]

@@ -51,7 +51,7 @@ class Segments(SeriesMonitor, frozen=True, kw_only=True):
                 raise RiverheadError(f"{written} is treated as personal data; a dimension monitor can hide its values")
             chosen[column.name] = 0
         listed = join_some([f"{name} ({plural(values, 'value')})" for name, values in chosen.items()], len(chosen))
-        why = f"the shares of {listed}, which have few values and do not look personal" if chosen else None
+        why = f"the shares of {listed}, chosen for having few values that do not look personal" if chosen else None
         return replace(
             resolved,
             measures=tuple(Measure(SEGMENT_ROWS, name) for name in chosen),

@@ -57,5 +57,5 @@ def gather_report(context: Context, days: int, *, samples: bool) -> Report:
 
 
 def _without_rows(page: IncidentPage) -> IncidentPage:
-    """Leave out the samples, and the investigation, whose queries may list the keys of rows."""
+    """Leave out the samples, and the investigation, whose queries may quote the values of rows."""
     return replace(page, detail=replace(page.detail, samples=[], investigation=None))

@@ -20,6 +20,7 @@ from riverhead.incidents.triage import triage
 from riverhead.metrics.feedback import mark_metric
 from riverhead.server.tokens import authenticate
 from riverhead.web.access import COOKIE
+from riverhead.web.api.write import investigate
 from riverhead.web.links import Links, with_query
 from riverhead.web.render import render
 from riverhead.web.request import SettingsEditor, Triager
@@ -35,6 +36,7 @@ CONFIRMATIONS = {
     "root": "Root cause changed.",
     "merge": "Merged.",
     "split": "The selected findings were moved to this new incident.",
+    "investigate": "The investigation has finished.",
     "new_level": "Values like the latest ones count as normal from now on.",
     "false_alarm": "Marked as a false alarm.",
     "switched": "Alert settings saved.",
@@ -94,6 +96,12 @@ def _action_of(form: TriageForm) -> Action:
             return Edit(form.ids, form.severity or None, None, form.ticket_id, form.ticket_url.strip(), note=form.note)
         case "root" | "note":
             return Edit(form.ids, form.severity or None, form.root if form.action == "root" else None, note=form.note)
+
+
+@router.post("/investigate")
+async def investigate_form(request: Triager, id: Annotated[int, Form()]) -> Response:
+    incident = await investigate(request, id)
+    return _redirect(f"/incidents/{incident.merged_into or incident.id}", "investigate")
 
 
 @router.post("/mark")

@@ -28,9 +28,9 @@ def trail_of(investigation: Investigation | None) -> list[TrailTable]:
         return []
     counts = {step.resource: step.bad_rows for step in investigation.steps if step.bad_rows is not None}
     counts |= {origin: investigation.bad_rows} if investigation.bad_rows is not None else {}
-    noun = row_noun(investigation)
+    nouns = {origin: row_noun(investigation)}  # rows that are lost there may leave orphans further down
     return [
-        TrailTable(key, table_name(key), plural(counts[key], noun) if key in counts else "")
+        TrailTable(key, table_name(key), plural(counts[key], nouns.get(key, "bad row")) if key in counts else "")
         for key in dict.fromkeys([origin, *investigation.trail])
     ]
 
@@ -45,7 +45,7 @@ def table_name(resource: str) -> str:
 
 def outcome_line(investigation: Investigation | None, reasons: Sequence[str]) -> str:
     """Return what came of an investigation, or nothing if the incident's reasons already say it."""
-    if not investigation or investigation.reason in reasons:
+    if not (investigation and investigation.reason) or investigation.reason in reasons:
         return ""
     return _LEADS[investigation.state] + investigation.reason
 

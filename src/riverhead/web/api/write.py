@@ -1,4 +1,4 @@
-"""Define the API routes that change something: uploads, imports, approval and triage.
+"""Define the API routes that change something: uploads, imports, investigations, approval and triage.
 
 A worker process reads uploaded files, so that pages stay fast in the meantime.
 """
@@ -22,6 +22,7 @@ from riverhead.domain.errors import RiverheadError
 from riverhead.domain.options import match_choice
 from riverhead.domain.pages import Page
 from riverhead.incidents.core.actions import Action
+from riverhead.incidents.detail import IncidentDetail
 from riverhead.incidents.triage import triage
 from riverhead.incidents.views import IncidentView
 from riverhead.integrations.elementary.incidents import importer as importing
@@ -32,6 +33,7 @@ from riverhead.server.uploads import Upload, UploadReport, record_upload
 from riverhead.web.api.openapi import route
 from riverhead.web.request import RequestContext, SettingsEditor, Triager, Uploader
 from riverhead.web.workers import run_in_worker
+from riverhead.workflows.investigate import investigate_now
 
 T = TypeVar("T")
 
@@ -72,6 +74,14 @@ async def import_incidents(request: Uploader, source: str = "elementary", all: b
         report = await _in_worker(request, work)
         request.warnings[:] = [_hide_folder(folder, warning) for warning in request.warnings]
         return report
+
+
+@route("POST", "/incidents/{id}/investigate")
+async def investigate(request: Triager, id: int) -> IncidentDetail:
+    """Query the warehouse for an incident's cause now, and return the incident with what was found."""
+    incident = await _in_worker(request, partial(investigate_now, incident_id=id))
+    request.http.app.state.timer.wake()  # a root that has moved calls for an alert
+    return incident
 
 
 async def _in_worker(request: RequestContext, work: Callable[[Context], T]) -> T:
