@@ -3,10 +3,15 @@
 import argparse
 import gzip
 import json
+import os
+import runpy
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
 
 from benchmarks.harness import RIVERHEAD, SHARED
 from tests.support.processes import environment
@@ -73,19 +78,48 @@ def split_data(data, out):
     return out
 
 
-def score(title, data, *options):
+def judged(scorer, data):
+    """Yield the scorer's verdict on each check point, with the confidence of each incident."""
+    for truth in sorted(data.glob("*/truth.json")):
+        with tempfile.TemporaryDirectory() as home:
+            for point in scorer.load_scenario(truth.parent):
+                scorer.call([RIVERHEAD], ["ingest", *map(str, point.folders)], home)
+                listed = scorer.call([RIVERHEAD], ["incidents", "list", "--json"], home)
+                incidents = scorer.parse_incidents(listed)
+                confidences = [incident["confidence"] for incident in json.loads(listed)]
+                yield scorer.judge(point, incidents), zip(incidents, confidences, strict=True)
+
+
+def score(title, data):
+    """Print the scorer's measures, and for each confidence how often the root is right."""
     print(f"\n{title}", flush=True)
-    subprocess.run([sys.executable, SCORER, "--data", data, *options], env=environment(), check=True)
+    scorer, verdicts, roots = SimpleNamespace(**runpy.run_path(str(SCORER))), [], defaultdict(list)
+    with patch.dict(os.environ, environment(), clear=True):
+        for verdict, incidents in judged(scorer, data):
+            verdicts.append(verdict)
+            if not verdict.exact:
+                print(scorer.explain(verdict))
+            for incident, confidence in incidents:
+                if checks := incident.checks - verdict.point.unscored:
+                    causes = sorted(verdict.point.causes, key=lambda each: -len(checks & (each.checks | each.shared)))
+                    right = causes[0].roots if causes else ()
+                    roots[confidence].append((incident.root in right, incident.root in right[:1]))
+    print(scorer.table({"Riverhead": scorer.summarise(verdicts)}))
+    print("\n| confidence | incidents | root is right | root is where the fault was injected |")
+    for confidence in ("high", "medium", "low"):
+        found = roots[confidence]
+        print(f"| {confidence} | {len(found)} | {sum(a for a, _ in found)} | {sum(b for _, b in found)} |")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=SHARED / "causes" / "data")
     data = parser.parse_args().data
-    score("Baselines", data)
-    score("Riverhead", data, "--command", RIVERHEAD, "-v")
+    print("Baselines", flush=True)
+    subprocess.run([sys.executable, SCORER, "--data", data], env=environment(), check=True)
+    score("Riverhead", data)
     with tempfile.TemporaryDirectory() as scratch:
-        score("Riverhead, one invocation for each node", split_data(data, Path(scratch)), "--command", RIVERHEAD, "-v")
+        score("Riverhead, one invocation for each node", split_data(data, Path(scratch)))
 
 
 if __name__ == "__main__":

@@ -38,7 +38,9 @@ def test_properties(seed, tmp_path):
         plain.ingest(folder)
         for incident in check_invariants(plain):
             lines = [ancestors(finding.check, parents) for finding in incident.findings if finding.active]
-            assert incident.root.startswith("job.") or all(incident.root in line for line in lines)
+            is_outage = "tables of the source" in incident.title
+            roots = {node for node in parents if node.startswith("source.")} if is_outage else {incident.root}
+            assert incident.root.startswith("job.") or (incident.root in roots and all(roots & line for line in lines))
 
         [results] = [file for file in folder.iterdir() if file.name != "manifest.json"]
         edit(results, lambda document: project.random.shuffle(document["results"]))

@@ -160,7 +160,7 @@ def test_severity_follows_the_failure_and_what_is_downstream(riverhead, project)
     )
     assert {i.root.split(".")[-1]: i.severity for i in riverhead.incidents()} == {
         "overdue": "low",
-        "books": "high",
+        "books": "normal",
         "members": "high",
         "fees": "critical",
     }

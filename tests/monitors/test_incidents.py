@@ -112,7 +112,7 @@ def test_a_finding_that_ends_says_whether_its_bucket_was_repaired(shop, reloaded
 def test_the_alert_of_a_recovery_says_repaired_only_if_all_was(shop, receiver, repaired):
     shop.settings(alerts={"channels": {"slack": receiver.channel("slack")}})
     shop.table("a", "volume").load("a", HISTORY).table("b", "volume").load("b", HISTORY).monitor(1)
-    assert cli("incidents", "merge", 1, 2).returncode == 0
+    assert len(shop.riverhead.incidents()) == 1
     for name in "ab":
         shop.load(name, [0, 1, 2] if name in repaired else [1, 2])
     shop.monitor(3)

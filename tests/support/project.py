@@ -169,6 +169,14 @@ def shop(**options):
     return project.test("unique", "orders", "id").test("not_null", "revenue", "n")
 
 
+def chain(models):
+    """Each model reads the one before, and has a test for nulls."""
+    project = Project().source("feed")
+    for n in range(models):
+        project.model(f"m{n}", f"select id from {{{f'm{n - 1}' if n else 'feed'}}}").test("not_null", f"m{n}", "id")
+    return project
+
+
 def with_catalog(folder, project, **columns):
     """Add a catalog.json that reports these nodes' columns in upper case, as Snowflake does."""
     metadata = json.loads((folder / "manifest.json").read_text())["metadata"]

@@ -185,6 +185,11 @@ class ProjectNode(Struct, frozen=True, gc=False):
         return in_id if self.type == "model" and in_id.startswith(f"{self.name}.v") else self.name
 
     @property
+    def is_entry(self) -> bool:
+        """Return whether data enters the project here, so that it can go wrong with no change to the project."""
+        return not self.parents and self.type != "seed"
+
+    @property
     def holds_rows(self) -> bool:
         """Return whether its rows date from its last build. Those of a view or a source are always current."""
         return self.type in BUILT_TYPES and self.materialization not in ("view", "ephemeral")

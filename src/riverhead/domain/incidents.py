@@ -14,7 +14,8 @@ MACHINE = "riverhead"
 RAN_LATE = "late"  # the kind of the event that tells of a run which was late between two checks
 # Details of suspects.
 ALL_MODELS, SCHEDULER, MISTAKE = "all models", "scheduler", "mistake"
-NOT_TRACED = "SQL that could not be followed"
+# Steps on the way from a suspect to a finding.
+NOT_TRACED, NO_LONGER_READ = "SQL that could not be followed", "SQL that no longer reads it"
 
 
 class IncidentStatus(StrEnum):
@@ -51,6 +52,7 @@ class Aspect(StrEnum):
     MISSING_ROWS = "missing_rows"
     EXTRA_ROWS = "extra_rows"
     LOAD = "load"  # several monitors of one table went wrong at once
+    OUTAGE = "outage"  # several tables of its dbt source stopped loading
     SLOW = "slow"
     NOT_RUN = "not_run"
     CHANGE = "change"
@@ -61,6 +63,9 @@ class Aspect(StrEnum):
     FAILED_BUILD = "failed_build"  # whatever made this node fail to build
     FAILED_CHECK = "failed_check"  # whatever made a test or a monitor of this node fail
     ANYTHING = "anything"  # whatever a check on this node shows to be wrong
+
+
+DATA_ASPECTS = (Aspect.NULLS, Aspect.VALUES, Aspect.DUPLICATES, Aspect.MISSING_ROWS, Aspect.EXTRA_ROWS)
 
 
 class Suspect(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -74,6 +79,7 @@ class Suspect(Struct, frozen=True, omit_defaults=True, gc=False):
     distance: int = 0
     via: str = ""  # the weakest step on the way
     note: str = ""  # the evidence, as a sentence
+    has_passed_since: bool = False  # it is a change, and the check passed once more after it
 
     @property
     def key(self) -> tuple[str, Aspect, str]:
@@ -104,6 +110,8 @@ class GroupedFinding(Struct, frozen=True):
     ended_at: datetime | None = None
     ending: str | None = None
     investigation: Investigation | None = None
+    passed_at: datetime | None = None  # it is later than `good_at` if that pass saw older data
+    failures: int | None = None
 
     @property
     def active(self) -> bool:

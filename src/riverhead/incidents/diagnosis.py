@@ -11,6 +11,7 @@ from riverhead.domain.incidents import GroupedFinding
 from riverhead.domain.scopes import Scope
 from riverhead.incidents.core.evidence import Evidence, onset
 from riverhead.incidents.core.suspects import find_suspects
+from riverhead.incidents.core.trails import Trails
 from riverhead.incidents.queries.changes import load_changes
 from riverhead.incidents.queries.findings import jobs_of_models, save_diagnoses, with_onsets
 from riverhead.lineage.columns import ColumnLineage
@@ -43,10 +44,11 @@ def diagnose(
     failed_at = {finding.check: finding.last_bad_at for finding in known}
     tests = (replace(test, failed_at=failed_at.get(test.unique_id)) for test in project.data_tests(around))
     unbuilt = (finding.resource for finding in known if finding.kind == CheckKind.RUN and finding.active)
-    failing = (finding.resource for finding in known)
+    failing = ({finding.id: finding for finding in (*known, *findings)}).values()
     jobs = jobs_of_models(db, scope.id) if any(finding.signs for finding in findings) else {}
     evidence = Evidence(ColumnLineage(project.nodes, scope.adapter), tests, changes, unbuilt, failing, jobs)
-    diagnosed = {finding.id: replace(finding, suspects=find_suspects(finding, evidence)) for finding in findings}
+    trails = Trails(evidence)
+    diagnosed = {finding.id: replace(finding, suspects=find_suspects(finding, trails)) for finding in findings}
     save_diagnoses(db, diagnosed.values())
     return [diagnosed.get(finding.id, finding) for finding in known]
 

@@ -1,7 +1,9 @@
 """Trace column lineage across a project. A node's SQL is parsed when it is first needed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+
+from sqlglot import exp
 
 from riverhead.domain.definitions import ProjectNode
 from riverhead.lineage.graph import Graph
@@ -9,6 +11,7 @@ from riverhead.lineage.parser import parse_query
 from riverhead.lineage.relation import ROWS, Ref, Relation, normalize_column, table_of
 from riverhead.lineage.resolver import EPHEMERAL_PREFIX, Resolver
 
+Rewrite = Callable[[exp.Query], exp.Query]
 _WITH_SQL = frozenset({"model", "snapshot", "test"})
 
 
@@ -36,14 +39,16 @@ class ColumnLineage:
                 self._relations[current] = self.resolve(node, node.sql) if node else None
         return self._relations[unique_id]
 
-    def resolve(self, node: ProjectNode, sql: str | None, *, exact_dates: bool = False) -> Relation | None:
-        """Follow any version of a node's SQL, over its parents as they are now."""
+    def resolve(
+        self, node: ProjectNode, sql: str | None, *, exact_dates: bool = False, rewrite: Rewrite | None = None
+    ) -> Relation | None:
+        """Follow any version of a node's SQL, or a rewritten copy of it, over its parents as they are now."""
         has_sql = node.type in _WITH_SQL and node.language != "python"
         if not (sql and has_sql and (query := parse_query(sql, self._adapter))):
             return None
         resolver = Resolver(partial(self._find_table, node), (node.table_name or "").lower(), exact_dates=exact_dates)
         try:
-            return resolver.query(query, {})
+            return resolver.query(rewrite(query) if rewrite else query, {})
         except Exception:  # no shape of SQL may keep a run from being recorded
             return None
 

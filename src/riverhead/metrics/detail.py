@@ -10,13 +10,12 @@ from msgspec.structs import asdict, replace
 
 from riverhead.detect.sentences import amount
 from riverhead.domain.changes import ChangeKind
-from riverhead.domain.findings import CheckKind
 from riverhead.domain.formats import plural
-from riverhead.domain.incidents import MACHINE, Event, severity_of_kind
+from riverhead.domain.incidents import MACHINE, Event
 from riverhead.domain.metrics import EVENT_FRESHNESS, FRESHNESS, ROW_COUNT, Shape
-from riverhead.domain.pipeline import PIPELINE_METRICS, SCHEDULED_METRICS
-from riverhead.domain.runs import Outcome
-from riverhead.incidents.core.severity import SeverityScale
+from riverhead.domain.pipeline import PIPELINE_METRICS, SCHEDULED_METRICS, TESTS_FAILING
+from riverhead.domain.runs import AnomalyKind, Outcome
+from riverhead.incidents.core.severity import SeverityScale, harm_of_anomalies
 from riverhead.incidents.queries.changes import load_changes
 from riverhead.metrics.core.distribution import Distribution, distribution
 from riverhead.metrics.queries import series
@@ -36,6 +35,11 @@ _OF_TABLES = {
     ROW_COUNT: "its number of rows",
     FRESHNESS: "how long it goes without new rows",
     EVENT_FRESHNESS: "how long its events take to arrive",
+}
+_ANOMALY_OF_SHAPE = {
+    **dict.fromkeys((Shape.COUNT, Shape.TOTAL, Shape.SIZE), AnomalyKind.FEWER_ROWS),
+    **dict.fromkeys((Shape.GAP, Shape.AGE), AnomalyKind.STALE),
+    Shape.DURATION: AnomalyKind.SLOW,
 }
 
 
@@ -109,7 +113,9 @@ def _anomalies(
         project = project_index(db, metric.scope.id)
         scale = SeverityScale(project.nodes, project.graph)
         outcome = Outcome.WARN if findings and all(each.outcome == Outcome.WARN for each in findings) else Outcome.FAIL
-        priority = scale.raised(severity_of_kind(CheckKind.METRIC, outcome), {metric.view.resource})
+        kind = _ANOMALY_OF_SHAPE.get(Shape(metric.view.shape), AnomalyKind.VALUES)
+        kind = AnomalyKind.FAILING_TESTS if metric.view.name == TESTS_FAILING else kind
+        priority = scale.rate(harm_of_anomalies([kind], outcome), {metric.view.resource})
         for point in bad:
             yield AnomalyView(point.end, point.value, point.low, point.high, priority, point.sentence or "")
 

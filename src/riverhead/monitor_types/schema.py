@@ -40,7 +40,7 @@ class Schema(SchemaMonitor, frozen=True, kw_only=True):
         accepted = expected if any(each.kind != _ADDED for each in differences) else found
         bad_since = (progress.bad_since or now) if bad else None
         active = active.with_progress(seen=found, accepted=accepted, bad_since=bad_since)
-        summary = join_some([each.text for each in bad or differences], 4)
+        summary = join_some([each.text for each in differences], 4)  # a new column may be a lost one's new name
         if not bad:
             state = "saved as the baseline" if expected is None else "as expected"
             unchanged = f"{plural(len(found), 'column')}, {state}"

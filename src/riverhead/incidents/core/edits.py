@@ -1,14 +1,24 @@
 """Work out what an edit of a node can have done to its data."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+from sqlglot import exp
 
 from riverhead.domain.changes import Change
 from riverhead.domain.definitions import ProjectNode
 from riverhead.domain.formats import join_some
 from riverhead.incidents.core import costs
 from riverhead.lineage.columns import ColumnLineage
-from riverhead.lineage.relation import Certainty, Relation
+from riverhead.lineage.relation import ROWS, Certainty, Derivation, Ref, Relation
 from riverhead.lineage.resolver import DATE_OR_RUN_ID
+
+_NO_CLAUSES = frozenset[str](), frozenset[str]()
+# Functions that tidy a value, and seldom make a good one bad.
+_TIDYING = (exp.Round, exp.Trim, exp.Cast)
+# These too give a null only for a null.
+_NULL_SAFE = (*_TIDYING, exp.Lower, exp.Upper, exp.Initcap, exp.Abs, exp.Floor, exp.Ceil)
 
 
 @dataclass(frozen=True)
@@ -24,6 +34,21 @@ class CodeEdit:
     added: frozenset[str] = frozenset()  # kinds of clause
     removed: frozenset[str] = frozenset()
     columns: tuple[str, ...] = ()
+    essence: "CodeEdit | None" = None  # what remains of it without tidying functions and new names for columns
+    same_nulls: frozenset[str] = frozenset()  # the altered columns that are null in the same rows as before
+    dropped: frozenset[Ref] = frozenset()  # the parents' columns that it stopped reading, if nobody edited it
+
+    def dropped_from(self, column: str) -> frozenset[Ref]:
+        """Return the dropped columns that this column was made from, or else all of them."""
+        before = self.old.value(column) if self.old else None
+        return self.dropped.intersection(before.inputs if before else ()) or self.dropped
+
+    def reads_as_before(self, columns: Collection[str]) -> bool:
+        """Return whether it reads columns of these names, from the same parents before and after."""
+        if self.old is None or self.new is None:
+            return False
+        before, after = ({ref for ref in _reads(each) if ref[1] in columns} for each in (self.old, self.new))
+        return bool(before) and before == after
 
     def alters(self, column: str) -> bool:
         if self.old is None or self.new is None:
@@ -56,19 +81,12 @@ def describe_edit(
         return None
 
     dates = [DATE_OR_RUN_ID.findall(version.code or "") if version else [] for version in (change.old, change.new)]
-    old, new = (
-        lineage.resolve(node, sql, exact_dates=dates[0] != dates[1]) for sql in (change.old_sql, change.new_sql)
-    )
-    added = removed = frozenset[str]()
+    resolve = partial(lineage.resolve, node, exact_dates=dates[0] != dates[1])
+    old, new = resolve(change.old_sql), resolve(change.new_sql)
     intended = change.code_changed or bool(macros)
     # An incremental model's filter is absent from its first build, and that is no edit.
-    if old and new and (intended or node.materialization != "incremental"):
-        added = frozenset(kind for kind, _ in new.rows.logic - old.rows.logic)
-        removed = frozenset(kind for kind, _ in old.rows.logic - new.rows.logic)
-    columns = []
-    if old and new:
-        shapes = [{name: value.shape for name, value in relation.columns.items()} for relation in (old, new)]
-        columns = sorted(name for name in shapes[0] | shapes[1] if shapes[0].get(name) != shapes[1].get(name))
+    added, removed = _clauses_changed(old, new) if intended or node.materialization != "incremental" else _NO_CLAUSES
+    columns = _columns_changed(old, new)
     if not (intended or config or columns or added or removed):
         return None
 
@@ -86,7 +104,82 @@ def describe_edit(
     unreadable = not (old and new) and (sql_changed or not (change.old_sql and change.new_sql))
     prior = costs.EDIT if intended or config else costs.CHANGED_SQL
     note, is_opaque = " ".join(sentences), intended and unreadable
-    return CodeEdit(change, prior, note, shared, bool(config), is_opaque, old, new, added, removed, tuple(columns))
+    edit = CodeEdit(change, prior, note, shared, bool(config), is_opaque, old, new, added, removed, columns)
+    if not (old and new and (columns or added or removed)):
+        return edit
+    if not intended:
+        return edit if config else replace(edit, dropped=frozenset(_dropped(old, new, lineage)))
+
+    def versions_without(functions: tuple[type, ...]) -> Iterator[Relation | None]:
+        return (resolve(sql, rewrite=partial(_without, functions)) for sql in (change.old_sql, change.new_sql))
+
+    essence = _essence(edit, *versions_without(_TIDYING))
+    same_nulls = _same_nulls(essence, *versions_without(_NULL_SAFE)) if essence and essence.columns else ()
+    return replace(edit, essence=essence, same_nulls=frozenset(same_nulls))
+
+
+def _clauses_changed(old: Relation | None, new: Relation | None) -> tuple[frozenset[str], frozenset[str]]:
+    """Return the kinds of clause that were added, and those that were removed."""
+    if old is None or new is None:
+        return _NO_CLAUSES
+    before, after = old.rows.logic, new.rows.logic
+    return frozenset(kind for kind, _ in after - before), frozenset(kind for kind, _ in before - after)
+
+
+def _columns_changed(old: Relation | None, new: Relation | None) -> tuple[str, ...]:
+    if old is None or new is None:
+        return ()
+    before, after = ({name: value.shape for name, value in relation.columns.items()} for relation in (old, new))
+    return tuple(sorted(name for name in before | after if before.get(name) != after.get(name)))
+
+
+def _without(functions: tuple[type, ...], query: exp.Query) -> exp.Query:
+    """Return a copy of a query in which each call of these functions is replaced by its argument."""
+    query = query.copy()
+    for call in [node for node in query.walk() if type(node) in functions and not node.args.get("expression")]:
+        call.replace(call.this)
+    return query
+
+
+def _essence(edit: CodeEdit, old: Relation | None, new: Relation | None) -> CodeEdit | None:
+    if old is None or new is None:
+        return None
+    new_names = {value.shape: name for name, value in new.columns.items() if name not in old.columns}
+    kept = {name: name if name in new.columns else new_names.get(old.columns[name].shape, name) for name in old.columns}
+    old = replace(old, columns={kept[name]: value for name, value in old.columns.items()})
+    added, removed = _clauses_changed(old, new)
+    return replace(edit, old=old, new=new, added=added, removed=removed, columns=_columns_changed(old, new))
+
+
+def _same_nulls(essence: CodeEdit, old: Relation | None, new: Relation | None) -> Iterator[str]:
+    if old is None or new is None or essence.added or essence.removed:
+        return
+    for name in set(essence.columns).difference(_columns_changed(old, new)):
+        value = new.value(name)
+        if value and not any(Derivation.CONDITIONAL in how for how in value.inputs.values()):
+            yield name
+
+
+def _reads(relation: Relation) -> set[Ref]:
+    selected = {ref for value in relation.columns.values() for ref in value.inputs if ref[1] != ROWS}
+    return selected | {ref for ref, _ in relation.rows.refs()}
+
+
+def _dropped(old: Relation, new: Relation, lineage: ColumnLineage) -> Iterator[Ref]:
+    """Yield the columns that a query no longer reads from its parents, unless a parent's SQL still makes them."""
+    selected = {ref for value in old.columns.values() for ref in value.inputs if ref[1] != ROWS}
+    for table, column in selected - _reads(new):
+        parent = lineage.relation(table)
+        if table in new.rows.tables and not (parent and _names(parent, column)):
+            yield table, column
+
+
+def _names(relation: Relation, column: str) -> bool:
+    """Return whether a query lists a column, rather than taking it from a table by `select *`."""
+    if relation.node or column not in relation.columns:
+        return False
+    stars = [star.relation for star in relation.stars if column in star.relation.columns]
+    return all(_names(star, column) for star in stars)
 
 
 def _lacks(relation: Relation, column: str) -> bool:

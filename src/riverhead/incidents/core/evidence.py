@@ -1,7 +1,7 @@
 """Hold what is known of the project around some findings: its lineage, what changed, and what passed."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -12,6 +12,7 @@ from riverhead.incidents.core.edits import CodeEdit, describe_edit
 from riverhead.lineage.columns import ColumnLineage
 from riverhead.lineage.graph import macros_called, reachable
 
+NEAR = 20  # how many steps upstream of a finding every table is a suspect
 _LAX_CONFIG = {"where": None, "warn_if": "!= 0", "error_if": "!= 0"}
 
 
@@ -26,15 +27,18 @@ class Evidence:
         tests: Iterable[DataTest],
         changes: Iterable[Change],
         unbuilt: Iterable[str] = (),
-        failing: Iterable[str] = (),
+        findings: Iterable[GroupedFinding] = (),
         jobs: Mapping[str, str] | None = None,
     ) -> None:
         """Index the evidence.
 
-        `unbuilt` are the nodes whose latest build failed, so that their tables hold the old code's rows. `failing` are
-        the resources with any finding, and `jobs` has the job that builds each model.
+        `unbuilt` are the nodes whose latest build failed, so that their tables hold the old code's rows. `jobs` has the
+        job that builds each model.
         """
-        self._failing, self.jobs = frozenset(failing), jobs or {}
+        self.jobs = jobs or {}
+        self._findings: dict[str, list[GroupedFinding]] = defaultdict(list)
+        for finding in findings:
+            self._findings[finding.resource].append(finding)
         self.lineage = lineage
         self.unbuilt = frozenset(unbuilt)
         self.tests: Mapping[str, DataTest] = {test.unique_id: test for test in tests}
@@ -51,9 +55,25 @@ class Evidence:
         self._edits: dict[tuple[object, ...], CodeEdit | None] = {}
         self._loses_rows_with: dict[str, set[str]] = {}
 
-    def failing_upstream(self, node: str) -> dict[str, int]:
-        """Return the nodes at or upstream of this one that have a finding, each with its distance."""
-        return {key: distance for key, distance in self.lineage.graph.upstream([node]).items() if key in self._failing}
+    def is_failing(self, node: str) -> bool:
+        return node in self._findings
+
+    def stands_out(self, node: str) -> bool:
+        """Return whether a node has changed, is the first of its job, or is the first to fail in some way."""
+        graph = self.lineage.graph
+        if (ChangeKind.CODE, node) in self._changes:
+            return True
+        if self._macros and not macros_called([node], self.lineage.nodes).isdisjoint(self._macros):
+            return True
+        if node in self.jobs and all(self.jobs.get(parent) != self.jobs[node] for parent in graph.parents(node)):
+            return True
+        near = reachable(graph.parents(node), graph.parents, NEAR) if node in self._findings else {}
+        above = [finding for key in near for finding in self._findings.get(key, ())]
+        return not all(any(self._repeats(own, each) for each in above) for own in self._findings.get(node, ()))
+
+    def passed(self, node: str) -> Sequence[DataTest]:
+        """Return the strict tests of a node whose latest result is a pass."""
+        return self._passing.get(node, ())
 
     def passing(self, node: str, finding: GroupedFinding) -> list[DataTest]:
         """Return the tests of a node that passed nearer in time to the finding's failure than to its last pass."""
@@ -61,7 +81,7 @@ class Evidence:
         middle = start + (end - start) / 2
         # One that has failed since, and was then fixed, clears nothing.
         since = finding.apart_since or start
-        tests = self._passing.get(node, ())
+        tests = self.passed(node)
         return [t for t in tests if t.passed_at and t.passed_at >= middle and not (t.failed_at and t.failed_at > since)]
 
     def change(self, kind: ChangeKind, node: str | None, finding: GroupedFinding) -> Change | None:
@@ -91,6 +111,14 @@ class Evidence:
             if node in self._required_by(table) and (change := self.change(ChangeKind.SHRANK, table, finding)):
                 return change
         return None
+
+    def _repeats(self, finding: GroupedFinding, above: GroupedFinding) -> bool:
+        """Return whether two findings began together, and are of checks that look for the same thing."""
+        one, other = (
+            (each.kind, each.signs, (test := self.tests.get(each.check)) and test.generic_name)
+            for each in (finding, above)
+        )
+        return one == other and onset(finding)[0] < above.bad_at and onset(above)[0] < finding.bad_at
 
     def _during_onset(self, kind: ChangeKind, node: str | None, finding: GroupedFinding) -> list[Change]:
         changes = self._changes.get((kind, node))

@@ -1,6 +1,6 @@
 """Describe a group of findings: its root, its title, and the reasons in plain words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
 
 from msgspec.structs import replace
@@ -8,11 +8,23 @@ from msgspec.structs import replace
 from riverhead.domain.definitions import ProjectNode, name_in_id
 from riverhead.domain.findings import NO_FILTERED_ROWS, NO_ROWS, CheckKind
 from riverhead.domain.formats import join_some, plural
-from riverhead.domain.incidents import MISTAKE, NOT_TRACED, SCHEDULER, Aspect, Diagnosis, GroupedFinding, Suspect
+from riverhead.domain.incidents import (
+    DATA_ASPECTS,
+    MISTAKE,
+    NO_LONGER_READ,
+    NOT_TRACED,
+    SCHEDULER,
+    Aspect,
+    Diagnosis,
+    GroupedFinding,
+    Suspect,
+)
 from riverhead.domain.runs import AnomalyKind, Outcome
 from riverhead.domain.self_checks import self_check_of
 from riverhead.incidents.core import costs, error_messages
+from riverhead.incidents.core.confidence import confidence, rival_sources
 from riverhead.incidents.core.groups import Group
+from riverhead.incidents.core.outages import shows_stop, source_of
 from riverhead.incidents.core.proofs import as_proved
 
 _SAME_TIME = timedelta(hours=3)
@@ -21,7 +33,6 @@ CONNECTION, DBT_VERSION = "connection", "dbt version"
 CONNECTION_FAILED, ACCESS_DENIED = "The connection to the warehouse failed", "The warehouse denied access"
 _SHARED_CHANGES = ("macro ", "package ", DBT_VERSION)
 _MEASURED_KINDS = (CheckKind.MONITOR, CheckKind.METRIC)
-_DATA_ASPECTS = (Aspect.NULLS, Aspect.VALUES, Aspect.DUPLICATES, Aspect.MISSING_ROWS, Aspect.EXTRA_ROWS)
 
 
 def label_of(resource: str, nodes: Mapping[str, ProjectNode], job_names: Mapping[str, str]) -> str:
@@ -33,6 +44,8 @@ def findings_at_root(group: Group) -> list[GroupedFinding]:
     cause = group.cause
     if cause.aspect is Aspect.JOB:
         return []
+    if cause.aspect is Aspect.OUTAGE:
+        return [each for each in group.members if shows_stop(each) and source_of(each.resource) == cause.detail]
     return [
         member
         for member in group.members
@@ -56,6 +69,8 @@ def explain(
         return Diagnosis(first.resource, self_check.title, tuple((latest.message or "").splitlines()), "high")
     root = first.job if cause.aspect is Aspect.JOB else cause.node
     label = first.name if first.kind == CheckKind.JOB else label_of(root, nodes, job_names)
+    if cause.aspect is Aspect.OUTAGE:
+        label = f"the source {root.split('.')[2]}"
     root_findings = list({member.check: member for member in findings_at_root(group)}.values())
     shown = {member.check for member in root_findings}
     stale = {member.check for member in members if member.check not in shown and _was_not_rebuilt(member)}
@@ -64,9 +79,11 @@ def explain(
     reasons = [cause.note] if cause.note else []
     if reasons and not quote and _is_access_cause(cause):  # its stored note quotes the error
         reasons = [f"{CONNECTION_FAILED if cause.detail == CONNECTION else ACCESS_DENIED}."]
-    if cause.aspect is Aspect.CHANGE and group.members[0].good_at:
+    if cause.aspect is Aspect.CHANGE and all(_last_passed_before(cause, member) for member in members):
         reasons.append(f"{'These checks' if len(members) > 1 else 'This check'} last passed before that change.")
-    if root_findings:
+    if cause.aspect is Aspect.OUTAGE:
+        reasons += _outage_reasons(root_findings, label, nodes)
+    elif root_findings:
         reasons.append(_root_reason(root_findings, label))
     if cause.aspect is Aspect.JOB:
         reasons.append(_job_reason([member for member in members if member.check not in stale] or members))
@@ -77,18 +94,61 @@ def explain(
         reasons.append("The checks started failing at about the same time.")
     if waiting := sum(each.active and each.check in stale and each.resource != root for each in members):
         reasons.append(f"As a result, {plural(waiting, 'model')} {'are' if waiting > 1 else 'is'} stale.")
-    sources = _possible_sources(group, nodes, cause.aspect)
-    if sources:
-        reasons.append(f"No code change explains the failure, so look first at the source {join_some(sources)}.")
-    if cause.aspect is Aspect.VALUES and (incomplete := _possible_sources(group, nodes, Aspect.MISSING_ROWS)):
-        reasons.append(f"Rows missing from the source {join_some(incomplete)} could also explain the failure.")
+    reasons += _source_reasons(group, nodes)
     if cause.via == NOT_TRACED:
         reasons.append(
             "This root cause is less certain: columns could not be traced through a Python model or unparsable SQL."
         )
-    title = _title(cause, label, root_findings or [first])
-    inferred = Diagnosis(root, title, tuple(reasons), _confidence(group, root_findings, sources))
+    if cause.aspect is Aspect.OUTAGE:
+        title = _outage_title(root_findings, label, nodes[root].loader if root in nodes else None)
+    else:
+        title = _title(_most_exact(group), label, root_findings or [first])
+    inferred = Diagnosis(root, title, tuple(reasons), confidence(group, root_findings, nodes))
     return as_proved(inferred, members, nodes)
+
+
+def _last_passed_before(change: Suspect, member: GroupedFinding) -> bool:
+    return bool(member.good_at) and any(s.key == change.key and not s.has_passed_since for s in member.suspects)
+
+
+def _most_exact(group: Group) -> Suspect:
+    """Return the cause, but call extra rows duplicates if a test of uniqueness shows them."""
+    cause = group.cause
+    doubled = replace(cause, aspect=Aspect.DUPLICATES)
+    tests = (member for member in group.members if member.kind == CheckKind.TEST)
+    is_shown = (s.key == doubled.key and s.via != "an aggregate" for test in tests for s in test.suspects)
+    return doubled if cause.aspect is Aspect.EXTRA_ROWS and any(is_shown) else cause
+
+
+def _outage_title(stops: Sequence[GroupedFinding], label: str, loader: str | None) -> str:
+    is_stale = any(
+        stop.kind == CheckKind.SOURCE_FRESHNESS or any(anomaly.trouble is AnomalyKind.STALE for anomaly in stop.signs)
+        for stop in stops
+    )
+    title = f"Several tables of {label} are stale" if is_stale else f"Rows are missing from several tables of {label}"
+    return f"{title} (loaded by {loader})" if loader else title
+
+
+def _outage_reasons(stops: Sequence[GroupedFinding], label: str, nodes: Mapping[str, ProjectNode]) -> list[str]:
+    tables = sorted({label_of(stop.resource, nodes, {}) for stop in stops})
+    failing = sorted({label_of(stop.resource, nodes, {}) for stop in stops if stop.active})
+    together = f"{plural(len(tables), 'table')} of {label} fell behind together, so check what loads them"
+    remaining = [f"Still behind: {join_some(failing, 5)}."] if failing and failing != tables else []
+    return [f"{together}: {join_some(tables, 5)}.", *remaining]
+
+
+def _source_reasons(group: Group, nodes: Mapping[str, ProjectNode]) -> Iterator[str]:
+    """Name the sources that could be at fault instead of the root."""
+    cause = group.cause
+    is_bad_data = cause.aspect is Aspect.CHANGE and all(member.kind != CheckKind.RUN for member in group.members)
+    if is_bad_data and (rivals := sorted({nodes[rival.node].label for rival in rival_sources(group, nodes)})):
+        yield f"Bad data in {join_some(rivals)} could also explain the failure."
+    if sources := _possible_sources(group, nodes, cause.aspect):
+        is_edited = any(s.aspect is Aspect.CHANGE for member in group.members for s in member.suspects)
+        start = "Look" if is_edited else "No code change explains the failure, so look"
+        yield f"{start} first at the source {join_some(sources)}."
+    if cause.aspect is Aspect.VALUES and (incomplete := _possible_sources(group, nodes, Aspect.MISSING_ROWS)):
+        yield f"Rows missing from the source {join_some(incomplete)} could also explain the failure."
 
 
 def _is_access_cause(cause: Suspect) -> bool:
@@ -113,6 +173,10 @@ def _title(cause: Suspect, label: str, shown_by: list[GroupedFinding]) -> str:
         return f"{label} is stale"
     if cause.aspect is Aspect.VALUES and AnomalyKind.SCHEMA in seen:
         return f"The columns of {label} changed"
+    if cause.via == NO_LONGER_READ and not here:
+        return f"The column {label}.{cause.detail} may be gone"
+    if cause.aspect is Aspect.CHANGE and cause.prior == costs.CHANGED_SQL:
+        return f"Checks fail after the compiled SQL of {label} changed"
     if cause.aspect is Aspect.CHECK and first.outcome is Outcome.ERROR and first.kind in _MEASURED_KINDS:
         return f"The {first.kind} {first.name} cannot run"
     if cause.aspect in (Aspect.SLOW, Aspect.NOT_RUN):
@@ -193,21 +257,13 @@ def _link_reason(cause: Suspect, others: list[GroupedFinding], label: str, *, mo
 def _possible_sources(group: Group, nodes: Mapping[str, ProjectNode], aspect: Aspect) -> list[str]:
     """Return the sources that would explain the findings as well as the root does, if only they had a check."""
     cause = group.cause
-    if cause.aspect not in _DATA_ASPECTS or (cause.node in nodes and nodes[cause.node].type == "source"):
+    if cause.aspect not in DATA_ASPECTS or (cause.node in nodes and nodes[cause.node].type == "source"):
         return []
     keys = set(group.suspects)
     for member in group.members:
         link = next((suspect.link for suspect in member.suspects if suspect.key == cause.key), cause.link)
+        if aspect in (Aspect.DUPLICATES, Aspect.EXTRA_ROWS):  # either side of a join can double its rows
+            link = max(link, costs.PLAUSIBLE)
         keys -= {suspect.key for suspect in member.suspects if suspect.link > link}
     similar = (group.suspects[key] for key in keys if group.suspects[key].aspect is aspect)
     return sorted({nodes[s.node].label for s in similar if s.node in nodes and nodes[s.node].type == "source"})
-
-
-def _confidence(group: Group, root_findings: list[GroupedFinding], sources: list[str]) -> str:
-    cause = group.cause
-    shown = cause.prior < costs.UNSEEN_FAULT or cause.aspect is Aspect.JOB or (root_findings and not sources)
-    if cause.link >= costs.POSSIBLE or cause.via == NOT_TRACED or (cause.aspect is Aspect.CHECK and not cause.note):
-        return "low"
-    if shown and cause.prior != costs.UPGRADE:
-        return "high"
-    return "medium" if len(group.members) > 1 or root_findings else "low"

@@ -13,11 +13,13 @@ from riverhead.domain.findings import CheckKind
 from riverhead.domain.incidents import Aspect, GroupedFinding, Suspect
 from riverhead.domain.runs import Outcome
 from riverhead.incidents.core import costs
+from riverhead.incidents.core.outages import find_outages
 from riverhead.incidents.core.proofs import with_proofs
 
 Key = tuple[str, Aspect, str]
 _NEVER_GOOD = datetime.min.replace(tzinfo=UTC)
 _PLACEHOLDERS = (Aspect.FAILED_BUILD, Aspect.FAILED_CHECK, Aspect.ANYTHING)
+_EDIT_COSTS = (costs.EDIT, costs.SHARED_EDIT, costs.CHANGED_SQL)
 _LONG_STANDING = timedelta(days=2)
 
 
@@ -39,10 +41,18 @@ def group_findings(findings: Iterable[GroupedFinding]) -> list[Group]:
     ordered = with_proofs(sorted((s for s in findings if s.suspects), key=lambda each: (each.check, each.bad_at)))
     first_time: dict[str, GroupedFinding] = {}
     groups = []
+    outages, shown = list(find_outages(ordered)), _shown_at_origins(ordered)
     for finding, suspects in zip(ordered, _resolved_suspects(ordered), strict=True):
         # A check that passes and fails again while its incident lasts is taken to have the same fault still.
         first = finding if finding.apart_since else first_time.setdefault(finding.check, finding)
-        groups.append(Group((finding,), suspects, first.apart_since or first.good_at or _NEVER_GOOD, first.bad_at))
+        good_at = first.apart_since or first.good_at or _NEVER_GOOD
+        _doubt_edits(finding, suspects, shown)
+        for outage in outages:
+            if suspect := outage.explains(finding, suspects.values()):
+                suspects[suspect.key] = suspect
+            if finding.id in outage.findings:
+                good_at = min(good_at, outage.bad_at - timedelta.resolution)
+        groups.append(Group((finding,), suspects, good_at, first.bad_at))
     # Forty tests of one bad column are a single piece of evidence about what lies above it, so merge again.
     while len(merged := _merge_once(groups)) < len(groups):
         groups = merged
@@ -56,6 +66,29 @@ def main_group(findings: Iterable[GroupedFinding], root: str | None) -> Group:
 
 def _link(suspect: Suspect) -> float:
     return suspect.link + costs.STEP * suspect.distance
+
+
+def _shown_at_origins(findings: Iterable[GroupedFinding]) -> dict[Key, list[GroupedFinding]]:
+    """Return the faults that a source's or a job's own check shows, each with those findings."""
+    shown = defaultdict(list)
+    for finding in findings:
+        if finding.resource.startswith(("source.", "job.")):
+            for suspect in finding.suspects:
+                if suspect.node == finding.resource and suspect.link == costs.CERTAIN:
+                    shown[suspect.key].append(finding)
+    return shown
+
+
+def _doubt_edits(finding: GroupedFinding, suspects: dict[Key, Suspect], shown: dict[Key, list[GroupedFinding]]) -> None:
+    """Doubt a finding's edits if a fault that was seen at its origin at that time is sure to reach it."""
+    sure = (s for s in suspects.values() if s.link <= (costs.LIKELY if s.aspect is Aspect.NOT_RUN else costs.CERTAIN))
+    if any(_overlap(finding, other) for s in sure for other in shown.get(s.key, ()) if other is not finding):
+        edits = (s for s in suspects.values() if s.aspect in (Aspect.CHANGE, Aspect.JOB) and s.prior in _EDIT_COSTS)
+        suspects |= {edit.key: replace(edit, prior=costs.ONLY_IF_SEEN) for edit in edits}
+
+
+def _overlap(one: GroupedFinding, other: GroupedFinding) -> bool:
+    return all((a.apart_since or a.good_at or _NEVER_GOOD) < b.bad_at for a, b in ((one, other), (other, one)))
 
 
 def _resolved_suspects(findings: Sequence[GroupedFinding]) -> Iterator[dict[Key, Suspect]]:

@@ -5,7 +5,8 @@ from riverhead.domain.runs import Anomaly, AnomalyKind
 from riverhead.incidents.core import costs, error_messages
 from riverhead.incidents.core.costs import LIKELY, PLAUSIBLE
 from riverhead.incidents.core.evidence import Evidence
-from riverhead.incidents.core.traces import Fault, Lead, Tracer
+from riverhead.incidents.core.leads import Fault, Lead
+from riverhead.incidents.core.traces import Tracer
 
 
 def suspect_anomalies(finding: GroupedFinding, evidence: Evidence, tracer: Tracer, start: Lead) -> None:
@@ -28,8 +29,9 @@ def suspect_anomalies(finding: GroupedFinding, evidence: Evidence, tracer: Trace
             _suspect_data(anomaly, tracer, here)
             # Monitors of one table that begin to fail together have seen one bad load, whatever each measures.
             tracer.suspect(here._replace(link=LIKELY), Aspect.LOAD)
-            if anomaly.trouble in (AnomalyKind.STALE, AnomalyKind.FEWER_ROWS):
-                _suspect_upstream_jobs(evidence, tracer, here)
+            if anomaly.trouble is not AnomalyKind.MORE_ROWS:
+                lacks_rows = anomaly.trouble in (AnomalyKind.STALE, AnomalyKind.FEWER_ROWS)
+                _suspect_upstream_jobs(evidence, tracer, here._replace(link=LIKELY if lacks_rows else PLAUSIBLE))
 
 
 def _suspect_structure(anomaly: Anomaly, tracer: Tracer, here: Lead) -> None:
@@ -72,11 +74,14 @@ def _suspect_missed_run(evidence: Evidence, tracer: Tracer, here: Lead) -> None:
 
 
 def _suspect_upstream_jobs(evidence: Evidence, tracer: Tracer, here: Lead) -> None:
-    """For a table that lacks rows, suspect the jobs that build it and the tables upstream of it."""
-    for node, distance in evidence.lineage.graph.upstream([here.node]).items():
+    """For a table that may lack rows, suspect the jobs that build it and the tables upstream of it."""
+    for node, distance in tracer.trails.tables_above(here.node).items():
         if job := evidence.jobs.get(node):
-            tracer.suspect(Lead(LIKELY, distance, job, here.kind), Aspect.NOT_RUN, "", costs.ONLY_IF_SEEN)
-            tracer.suspect(Lead(LIKELY, distance, job, here.kind), Aspect.FAILED_BUILD)
+            lead = here._replace(node=job, distance=distance)
+            tracer.suspect(lead, Aspect.NOT_RUN, "", costs.ONLY_IF_SEEN)
+            tracer.suspect(lead, Aspect.JOB, SCHEDULER, costs.ONLY_IF_SEEN)
+            if here.link <= LIKELY:
+                tracer.suspect(lead, Aspect.FAILED_BUILD)
 
 
 def _suspect_slowness(
@@ -91,14 +96,14 @@ def _suspect_slowness(
     tracer.suspect(here, Aspect.SLOW, "", costs.UNSEEN_FAULT if here.node == finding.job else costs.HINTED_FAULT)
     if edit := evidence.edit(here.node, finding):
         tracer.blame(here, edit)
-    for node, distance in evidence.failing_upstream(here.node).items():
+    for node, distance in tracer.trails.failing_above(here.node).items():
         more = Lead(LIKELY, distance, node, here.kind, via="a larger input")
         tracer.suspect(more, Aspect.EXTRA_ROWS, "", costs.ONLY_IF_SEEN)
 
 
 def _suspect_not_rebuilt(evidence: Evidence, tracer: Tracer, here: Lead) -> None:
     tracer.suspect(here, Aspect.NOT_RUN, "", costs.HINTED_FAULT)
-    for node, distance in evidence.failing_upstream(here.node).items():
+    for node, distance in tracer.trails.failing_above(here.node).items():
         above = here._replace(node=node, distance=here.distance + distance)
         tracer.suspect(above, Aspect.FAILED_BUILD)
         if distance:  # `dbt build` skips what lies below a failing test, and the gate below a monitor

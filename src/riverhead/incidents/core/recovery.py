@@ -11,7 +11,7 @@ from riverhead.domain.findings import Ending
 from riverhead.domain.incidents import Aspect, GroupedFinding
 from riverhead.incidents.core.explanations import findings_at_root
 from riverhead.incidents.core.groups import Group, group_findings
-from riverhead.lineage.graph import Graph
+from riverhead.lineage.graph import Graph, reachable
 
 # `dbt run` rebuilds the tables a little before `dbt test` shows that the root is fixed.
 _SAME_JOB_RUN = timedelta(hours=1)
@@ -23,10 +23,10 @@ class Fix(NamedTuple):
 
 
 class Retest(NamedTuple):
-    """A finding that failed again after `root` was fixed or edited. It proves something only on rebuilt data."""
+    """A finding that failed again after `roots` were fixed or edited. It proves something only on rebuilt data."""
 
     finding: GroupedFinding
-    root: str
+    roots: set[str]
     fix: Fix
 
 
@@ -62,9 +62,10 @@ def retests_after_fix(
     if all(finding.active for finding in findings):
         return []
     return [
-        Retest(member, group.cause.node, fix)
+        Retest(member, roots, fix)
         for group in group_findings(findings)
         if (fix := find_fix(group, last_edited))
+        for roots in [{group.cause.node, *(each.resource for each in findings_at_root(group))}]
         for member in group.members
         if member.active and not member.pinned and member.last_bad_at >= run_started_at
     ]
@@ -73,7 +74,7 @@ def retests_after_fix(
 def retests_after_edit(findings: Sequence[GroupedFinding], last_edited: Mapping[str, datetime]) -> list[Retest]:
     """Return the findings that blame an edit which has since been changed again, and perhaps undone."""
     return [
-        Retest(finding, suspect.node, _fix_by_edit(last_edited[suspect.node]))
+        Retest(finding, {suspect.node}, _fix_by_edit(last_edited[suspect.node]))
         for finding in findings
         for suspect in finding.suspects
         if finding.active
@@ -92,17 +93,18 @@ def fails_on_rebuilt_data(
     retest: Retest, nodes: Mapping[str, ProjectNode], graph: Graph, built_at: Mapping[str, datetime]
 ) -> bool:
     """Return whether every table between the root and the finding was rebuilt, in order, from the fixed root."""
-    finding, root, fix = retest
+    finding, roots, fix = retest
     fixed_at = fix.seen_at
     if finding.previous_bad_at:
         fixed_at = min(fixed_at, max(finding.previous_bad_at, fix.last_bad_at, fix.seen_at - _SAME_JOB_RUN))
     read = nodes[finding.check].parents if finding.check in nodes else (finding.resource,)
-    between = graph.upstream(read).keys() & graph.downstream([root]).keys()
+    between = graph.upstream(read).keys() & graph.downstream(roots).keys()
     tables = {node for node in between if node in nodes and nodes[node].holds_rows}
     for table in tables:
         built = built_at.get(table)
-        if built is None or built > finding.last_bad_at or (table != root and built <= fixed_at):
+        if built is None or built > finding.last_bad_at or (table not in roots and built <= fixed_at):
             return False
-        if any(built_at.get(above, built) > built for above in tables & graph.upstream([table]).keys()):
+        above = reachable(graph.parents(table), lambda node: () if node in tables else graph.parents(node))
+        if any(built_at.get(each, built) > built for each in tables.intersection(above)):
             return False
     return finding.last_bad_at >= fixed_at

@@ -12,18 +12,20 @@ from riverhead.incidents.core import costs, error_messages
 from riverhead.incidents.core.costs import CERTAIN, LIKELY, PLAUSIBLE, POSSIBLE
 from riverhead.incidents.core.evidence import Evidence
 from riverhead.incidents.core.explanations import ACCESS_DENIED, CONNECTION, CONNECTION_FAILED, DBT_VERSION
+from riverhead.incidents.core.leads import KIND_OF_TEST, Fault, Lead, column_leads, probe_of, value_leads
 from riverhead.incidents.core.monitor_suspects import suspect_anomalies
-from riverhead.incidents.core.traces import KIND_OF_TEST, Fault, Lead, Tracer, column_leads, probe_of, value_leads
+from riverhead.incidents.core.traces import Tracer
+from riverhead.incidents.core.trails import Trails
 from riverhead.lineage.graph import reachable
 from riverhead.lineage.relation import ROWS, Derivation, Ref, Value, normalize_column
 
 _MAX_SUSPECTS = 200
 
 
-def find_suspects(finding: GroupedFinding, evidence: Evidence) -> tuple[Suspect, ...]:
+def find_suspects(finding: GroupedFinding, trails: Trails) -> tuple[Suspect, ...]:
     if self_check_of(finding.check, finding.resource):  # it shares its cause with no other finding
         return (Suspect(finding.resource, Aspect.CHECK, str(finding.id), costs.HINTED_FAULT),)
-    tracer = Tracer(finding, evidence)
+    tracer, evidence = Tracer(finding, trails), trails.evidence
     here = Lead(CERTAIN, 0, finding.resource, Fault.UNKNOWN)
     if finding.kind in (CheckKind.MONITOR, CheckKind.METRIC):
         if not (finding.signs and finding.outcome is Outcome.ERROR and _suspect_access(finding, tracer, here)):
@@ -40,7 +42,7 @@ def find_suspects(finding: GroupedFinding, evidence: Evidence) -> tuple[Suspect,
     tracer.suspect(here._replace(link=LIKELY), Aspect.CHECK, str(finding.id), costs.UNSEEN_FAULT + costs.STEP * 10)
     # A root must be in the catalog, and a manifest may give a node any parent, such as a group.
     nodes = evidence.lineage.nodes
-    possible = (s for s in tracer.suspects if s.node not in nodes or nodes[s.node].type in RESOURCE_TYPES)
+    possible = (s for s in tracer.conclude() if s.node not in nodes or nodes[s.node].type in RESOURCE_TYPES)
     # In a dense graph only the nearest are kept, with the tables at the top, where far-apart findings still meet.
     parents = evidence.lineage.graph.parents
     ranked = sorted(possible, key=lambda s: (s.prior + s.link, s.distance if parents(s.node) else 0, s.key))
@@ -135,16 +137,18 @@ def _suspect_error(finding: GroupedFinding, evidence: Evidence, tracer: Tracer, 
         if is_test:
             tracer.suspect(here, Aspect.CHECK, str(finding.id), edit.prior, edit.note)
         else:
-            tracer.blame(here, edit)
+            missing = error_messages.missing_columns(finding.message)
+            tracer.blame(here, edit, is_doubted=edit.reads_as_before(missing))
     if finding.check.startswith("unit_test.") and (edit := evidence.edit(finding.resource, finding)):
         tracer.blame(here, edit)
 
     names = error_messages.names_in(finding.message)
-    executed = _executed_with(finding.check, evidence)
-    for node, distance in lineage.graph.upstream([finding.check]).items():
+    read = _executed_with(finding.check, evidence)
+    executed = {node: distance for node, distance in tracer.trails.tables_above(finding.check).items() if node in read}
+    for node, distance in executed.items():
         lead = Lead(CERTAIN, max(0, distance - is_test), node, Fault.UNKNOWN)
         described = lineage.nodes.get(node)
-        if described is None or (is_test and not distance) or node not in executed:
+        if described is None or (is_test and not distance):
             continue
         if signature or not distance:
             tracer.suspect(lead, Aspect.ERROR, signature)

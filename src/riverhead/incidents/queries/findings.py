@@ -108,9 +108,9 @@ def findings_of_incident(db: Connection, incident_id: int, new_ids: Mapping[str,
 def _load(db: Connection, new_ids: Mapping[str, str], *conditions: ColumnElement[bool]) -> Iterator[GroupedFinding]:
     query = select(
         *findings.c["id", "good_at", "previous_bad_at", "apart_since", "incident_id", "pinned", "ended_at", "ending"],
-        *findings.c["outcome", "suspects", "diagnosed", "investigation"],
+        *findings.c["outcome", "suspects", "diagnosed", "investigation", "passed_at"],
         RESULT_MESSAGE,
-        results.c.signs,
+        *results.c["signs", "failures"],
         checks.c.kind,
         checks.c.node_id.label("node_key"),
         CHECK_ID.label("check"),
