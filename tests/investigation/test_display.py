@@ -3,6 +3,7 @@
 import html
 import json
 import re
+from textwrap import indent
 
 import pytest
 
@@ -41,7 +42,7 @@ def test_the_terminal_shows_the_trail_the_segment_and_one_query(investigate):
     assert "Cause (confirmed): source." in shown and shown.count("were loaded twice") == 1
     assert re.search(r"raw\.raw_orders +148 bad rows since .* UTC\n +→ orders +296 bad rows\n", shown)
     assert "status = 'paid' has 100% of the bad rows and 16% of the good rows" in shown
-    assert QUERY in shown and "count(*)" not in shown
+    assert indent(QUERY, "    ") in shown and "count(*)" not in shown and "SQL for all failing rows" not in shown
     assert all(HEADING in cli(*command).stdout for command in (["incidents", "list"], ["status"]))
     [listed] = cli_json("incidents", "list")
     assert (f"{listed['title']} (confirmed)", listed["confirmed"]) == (HEADING, True)
@@ -87,6 +88,17 @@ def test_the_page_draws_the_trail_and_the_shares(investigate):
     assert "source · root cause 148 bad rows" in text and "model · failing 296 bad rows" in text
     assert markup.count('<path class="taken"') == 1  # the edge to revenue is not on the trail
     assert "count(*)" not in re.sub(r"<details>.*?</details>", "", markup, flags=re.DOTALL) and "count(*)" in markup
+
+
+def test_the_drawn_trail_passes_through_the_models_that_were_not_queried(alerting):
+    alerting.test("unique", "revenue", "id").step({"unique_revenue_id": "fail"})
+    save_investigation([alerting.nodes[name]["unique_id"] for name in ("raw_orders", "revenue")])
+    assert page_of_incident()[0].count('<path class="taken"') == 2
+
+
+def test_a_line_break_in_a_value_survives_in_the_query_to_paste(investigate):
+    investigate(value="two\nlines")
+    assert "\n    from raw_orders where status = 'two\nlines'\n" in cli("incidents", "show", 1).stdout
 
 
 def test_lost_rows_are_called_missing(investigate):

@@ -1,9 +1,13 @@
 from pathlib import Path
 
+import duckdb
 import pytest
 
 from riverhead import Riverhead
 from tests.support.helpers import cli, count
+from tests.support.manual import ROOT
+
+_IMPORTED = "select * from webshop.products where sku in ('SKU-100', 'SKU-101', 'SKU-102') order by all"
 
 
 @pytest.mark.long
@@ -17,11 +21,18 @@ def test_the_demo_breaks_the_shop_and_shows_it():
     assert {
         incident.root: [f.kind for f in incident.findings if "rows_affected" not in f.name] for incident in incidents
     } == {
-        "model.roastery.stg_products": ["test"] * 4,
+        "source.roastery.webshop.products": ["test"] * 4,
         "model.roastery.int_delivery_times": ["run"],
         "source.roastery.logistics.shipments": ["monitor"],
         "job.roastery.stock_refresh": ["metric"],
     }
+    [prices] = (each for each in incidents if each.root.endswith("webshop.products"))
+    found = Riverhead("riverhead-demo/.riverhead/store.db").incident(prices.id).investigation
+    assert (found.state, found.origin, found.bad_rows) == ("confirmed", prices.root, 3)
+    with duckdb.connect("riverhead-demo/warehouse.duckdb") as warehouse:
+        assert sorted(warehouse.sql(found.query).fetchall()) == warehouse.sql(_IMPORTED).fetchall()
+    heading = "Duplicate rows in the source webshop.products (confirmed)"
+    assert f"│ {heading}" in done.stdout and heading in (ROOT / "README.md").read_text()
     assert count(Riverhead("riverhead-demo/.riverhead/store.db"), "dbt_models") == 20
     assert cli("status", cwd="riverhead-demo").returncode == 1
     assert "To data-team" in done.stdout and done.stdout.endswith(" serve\n")

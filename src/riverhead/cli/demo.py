@@ -49,7 +49,7 @@ def show_demo(folder: Path) -> None:
     incidents = status(demo.context).scopes[0].incidents
     widest = max(incidents, key=lambda incident: len(incident.findings))
     step(
-        f"\n{len(widest.findings)} of those failing checks share one root cause, in a table that has no test.",
+        f"\n{len(widest.findings)} of those failing checks share one root cause, traced by queries in the warehouse:",
         f"riverhead incidents show {widest.id}",
     )
     print_incidents(show_incidents(demo.context, [int(widest.id)]), demo.context.clock())

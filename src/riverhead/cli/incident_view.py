@@ -1,6 +1,7 @@
 """Print the results of `riverhead incidents list` and `show`."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
@@ -55,7 +56,7 @@ def _print_detail(incident: IncidentDetail, now: datetime) -> None:
     sections: dict[str, Iterable[Text | str]] = {
         f"Cause ({certainty}): {incident.root}": (f"- {reason}" for reason in reasons),
         "Trail": _trail(found) if found and found.is_confirmed else (),
-        "To see the rows, run": [line((f"    {found.query}", "cyan"))] if found and found.query else (),
+        "To see the rows, run": [line((_indented(found.query), "cyan"))] if found and found.query else (),
         "What changed": _changes(incident),
         "Checks": _checks(incident),
         "Failing rows": _samples(incident),
@@ -86,6 +87,11 @@ def _trail(found: Investigation) -> Iterator[Text | str]:
     elif found.segment:
         yield f"The segment is {investigated.segment_text(found.segment)}."
     yield line((f"    Found with {investigated.cost_text(found)}; use --json to see the SQL of each step", "dim"))
+
+
+def _indented(sql: str) -> str:
+    """Indent a query, but not inside its literals, so that it finds the same rows when it is pasted."""
+    return "    " + re.sub(r"('[^']*')|\n", lambda match: match[1] or "\n    ", sql)
 
 
 def _rebuild(incident: IncidentDetail) -> Iterator[Text | str]:

@@ -1,6 +1,7 @@
 """Choose the part of the lineage graph that fits in a diagram."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -40,7 +41,8 @@ def incident_diagram(project: ProjectIndex, incident: IncidentDetail) -> Diagram
     distance = project.graph.downstream(origins)
     distance |= project.graph.downstream(node for node in touched if node not in distance) | distance
     dashboards = [each.id for each in incident.affected if each.type == "exposure"]
-    trail = {table.resource: table.rows for table in trail_of(incident.investigation)}
+    counted = {table.resource: table.rows for table in trail_of(incident.investigation)}
+    trail = dict.fromkeys(_between(project, list(counted)), "") | counted
     chosen: dict[str, None] = dict.fromkeys(trail)
     for end in (*origins[:1], *touched[:_MAX_FAILING], *dashboards[:_MAX_DASHBOARDS]):
         chosen |= dict.fromkeys(_path_to(project, end, distance))
@@ -58,6 +60,12 @@ def resource_diagram(project: ProjectIndex, node: str, failing: Iterable[str]) -
     above, below = project.graph.upstream([node]), project.graph.downstream([node])
     chosen = [*list(above)[: _MAX_NODES // 2], *list(below)[: _MAX_NODES // 2]]
     return _diagram(project, chosen, dict.fromkeys(failing, "failing") | {node: "chosen"}, len(above | below))
+
+
+def _between(project: ProjectIndex, trail: Sequence[str]) -> Iterator[str]:
+    """Yield a path from each table of a trail to the next, since an investigation may skip the models in between."""
+    for start, end in pairwise(trail):
+        yield from _path_to(project, end, project.graph.downstream([start]))
 
 
 def _path_to(project: ProjectIndex, end: str, distance: Mapping[str, int]) -> list[str]:
