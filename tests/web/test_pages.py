@@ -42,7 +42,7 @@ def test_every_page_on_a_history_with_faults(riverhead):
         incident = next(each for each in riverhead.incidents() if "fails to build" in each.title)
         cause = pages[f"/incidents/{incident.id}"]
         assert "-select * from" in cause and "+select id, id as copy" in cause and "model · root cause" in cause
-        assert "Put <code>riverhead run --</code> before" in server.get(f"/incidents/{incident.id}").text
+        assert "After the fix, run riverhead run -- dbt build" in cause
         assert "Late jobs late nightly" in pages["/"]
         assert "not_null_gold_id flaky: recovered 3 times" in pages["/tests?tab=flaky"]
         assert "unique_silver_id" not in pages["/tests?tab=flaky"]
