@@ -5,7 +5,8 @@ import pytest
 from tests.support.built import CUSTOMERS, MODELS, Built
 from tests.support.engines import on
 
-on_each = on("duckdb", pytest.param("postgres", marks=pytest.mark.long), pytest.param("trino", marks=pytest.mark.long))
+pytestmark = pytest.mark.long("postgres", "trino")
+on_each = on("duckdb", "postgres", "trino")
 FRENCH = "country = 'FR'"
 
 
@@ -19,7 +20,8 @@ def rows_of_query(shop):
     return len(shop.engine.execute(shop.incident().investigation.query))
 
 
-@on("duckdb", "postgres", "trino")
+@on_each
+@pytest.mark.long("trino")
 def test_a_doubled_segment_is_found_in_the_source_and_a_harmless_edit_is_cleared(shop):
     shop.check("unique", "sales", "order_id").night(-1)
     shop.tonight().tonight(FRENCH).edit("sales", "c.tier", "trim(c.tier) as tier").night(0)

@@ -101,9 +101,12 @@ class Built(Watched):
             elif node["resource_type"] == "test":
                 [(failures,)] = self.engine.execute(f"select count(*) from ({sql or self._queries[name]}) as failing")
                 statuses[name] = {"status": "fail" if failures else "pass", "failures": failures, "compiled_code": sql}
-        self.riverhead.ingest(self.run(statuses, hour=24 * number, **options))
-        self.monitor(number, 7)
+        self.record(self.run(statuses, hour=24 * number, **options), number)
         return self
+
+    def record(self, folder, number):
+        self.riverhead.ingest(folder)
+        self.monitor(number, 7)
 
     def manifest(self, metadata):
         document = super().manifest(metadata)

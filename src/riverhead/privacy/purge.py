@@ -58,6 +58,7 @@ def apply_new_marks(db: Connection, scope: Scope, rules: MarkRules, *, redefined
         privacy = Privacy.from_store(db, scope, rules)
         _purge_samples(db, scope, privacy)
         _purge_errors(db, scope, privacy)
+        _purge_investigations(db, scope, privacy)
         for key, unique_id in purge.measured_resources(db, scope.id).items():
             purge_series(db, scope, privacy, key, unique_id)
     if now != before:
@@ -150,6 +151,19 @@ def _purge_samples(db: Connection, scope: Scope, privacy: Privacy) -> None:
                 changed[row.id] = None if marked.issuperset(content) else content
     purge.replace_samples(db, changed)
     purge.withhold_imported_parts(db, anomalies, WITHHELD)
+
+
+def _purge_investigations(db: Connection, scope: Scope, privacy: Privacy) -> None:
+    for check_id, found in purge.stored_investigations(db, scope.id):
+        marked = (each for each in found.segment if _any_marked(privacy, found.origin or "", [each.column]))
+        values = {value for each in marked for value in each.values if value}
+        # A value is a text of its own, a literal in a sentence, or one in SQL, where a number has no quotes.
+        forms = (rf"^{v}$|(?<='){v}(?=')|(?<=[( ]){v}(?=[,)])" for v in map(re.escape, sorted(values)))
+        patterns = [*forms, *(re.escape(value.replace("'", "''")) for value in values if "'" in value)]
+        if found.column and _any_marked(privacy, found.origin or "", [found.column]):
+            patterns.append(rf"(?<=mean size of {re.escape(found.column)} )from \S+ to \S+(?=\.)")
+        if patterns:
+            purge.rewrite_incident_texts(db, scope.id, [check_id], partial(re.sub, "|".join(patterns), WITHHELD))
 
 
 def _purge_errors(db: Connection, scope: Scope, privacy: Privacy) -> None:

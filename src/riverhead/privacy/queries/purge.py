@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 from sqlalchemy import Column, ColumnElement, Connection, Text, select, type_coerce
 
+from riverhead.domain.investigations import Investigation
 from riverhead.domain.runs import Outcome
 from riverhead.store import schema
 from riverhead.store.invocations import revision_update
@@ -101,6 +102,12 @@ def withhold_imported_parts(db: Connection, anomalies: Collection[SampleToCheck]
     update_rows(db, result_parts, ({"id": p.id, "message": text, "other": None} for p in parts if p.public_id in ids))
 
 
+def stored_investigations(db: Connection, scope_id: int) -> list[tuple[int, Investigation]]:
+    """Return the investigations, each with the key of its check."""
+    query = select(*findings.c["check_id", "investigation"]).filter_by(scope_id=scope_id)
+    return list(map(tuple, fetch(db, query.where(findings.c.investigation.is_not(None)))))
+
+
 def rewrite_incident_texts(db: Connection, scope_id: int, check_ids: Collection[int], rewrite: Rewrite) -> None:
     """Rewrite the incidents that these checks' findings were part of, and the messages about them."""
     incidents, deliveries, timeline = schema.incidents, schema.deliveries, schema.timeline
@@ -112,6 +119,7 @@ def rewrite_incident_texts(db: Connection, scope_id: int, check_ids: Collection[
         (incidents.c.reasons, incidents.c.id.in_(keys)),
         (timeline.c.text, timeline.c.incident_id.in_(keys)),
         (findings.c.suspects, findings.c.incident_id.in_(keys)),
+        (findings.c.investigation, findings.c.incident_id.in_(keys)),
         (deliveries.c.message, (deliveries.c.scope_id == scope_id) & (linked | deliveries.c.audience_id.is_(None))),
     ]
     for column, condition in places:
