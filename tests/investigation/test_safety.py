@@ -47,7 +47,7 @@ def test_a_green_run_and_a_known_incident_cost_no_query(shop, queries):
 def test_the_first_alert_has_the_proof(shop, receiver):
     shop.settings(alerts={"tests": True, "wait_minutes": 0, "channels": {"hook": receiver.channel("webhook")}})
     shop.night(-1).tonight(**NO_AMOUNT).night(0)
-    [sent] = receiver.bodies("webhook")
+    [sent] = receiver.got["webhook"]
     assert (sent["event"], sent["incident"]["title"]) == ("opened", "Nulls in the source raw.orders.cents")
 
 

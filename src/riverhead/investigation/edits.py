@@ -28,6 +28,14 @@ _MATERIAL_ROWS, _MATERIAL_SIZE = 0.02, 0.05
 _TIME_SHARE = 0.5  # of what is left, since the walk can go on without an answer
 
 
+class _Figure(NamedTuple):
+    column: str
+    name: str
+    sql: str
+    least_change: float  # that matters, as a share of the figure or of the rows
+    is_of_rows: bool = False
+
+
 class _Versions(NamedTuple):
     node: str
     author: str  # the model that was edited, which may be an ephemeral one inside it
@@ -91,6 +99,15 @@ class Edits:
         self.cleared.add(versions.author)
         return None
 
+    def cause_of_lost_column(self, node: str, column: str) -> Origin | None:
+        """Return a model's edit if its table lacks a column that the old code had."""
+        edit = self.of(node)
+        if not (edit and edit.change.code_changed and edit.old and column in edit.old.columns):
+            return None
+        text = f"{edit.note} Its table no longer has {column}."
+        is_gone = node in self._case.tables and column not in self._probe.columns(node)
+        return Origin(node, Trouble.EDIT, text, column, since=edit.change.at) if is_gone else None
+
     def cause_of_move(self, node: str, columns: Sequence[str], direction: int | None) -> Origin | None:
         """Return a model's edit if it changes these columns much, or its rows in this direction; 0 is either."""
         probe = self._probe
@@ -98,38 +115,30 @@ class Edits:
             return None
         names = [name for name in columns if name in probe.readable(node, columns) and versions.has([name])]
         names = [name for name in names if versions.edit.alters(name)]
-        if not (found := self._compare(versions, [each for name in names for each in self._figures(node, name)])):
+        figures = [each for name in names for each in self._figures(node, name)]
+        if not (found := self._compare(versions, [each.sql for each in figures])):
             return None
         (rows_before, *before), (rows_after, *after) = ([float(each or 0) for each in row] for row in found)
         probe.answer(f"The old code gives {plural(int(rows_before), 'row')}, and the new code {rows_after:,.0f}.")
         change = (rows_after - rows_before) / max(rows_before, 1)
         if direction is not None and abs(change) >= _MATERIAL_ROWS and change * direction >= 0:
             return self._origin(versions, "", int(rows_before), int(rows_after))
-        for at, name in enumerate(names):
-            for what, old, new in zip(_FIGURES, before[3 * at :], after[3 * at :], strict=False):
-                if (
-                    abs(new - old) > _MATERIAL_SIZE * max(old, new)
-                    and what != _FIGURES[2 if self._is_number(node, name) else 3]
-                ):
-                    text = f"On the same inputs, it takes the {what} of {name} from {_number(old)} to {_number(new)}."
-                    probe.answer(text)
-                    return self._origin(versions, text, int(rows_before), int(rows_after))._replace(column=name)
-        if not names and abs(change) < _MATERIAL_ROWS / 10 and not columns:
+        for figure, old, new in zip(figures, before, after, strict=True):
+            if abs(new - old) > figure.least_change * (rows_after if figure.is_of_rows else max(old, new)):
+                text = f"it takes the {figure.name} of {figure.column} from {_number(old)} to {_number(new)}"
+                origin = self._origin(versions, f"On the same inputs, {text}.", int(rows_before), int(rows_after))
+                return origin._replace(column=figure.column)
+        if not columns and not change:
             self.cleared.add(versions.author)
         return None
 
-    def _is_number(self, node: str, name: str) -> bool:
-        return self._probe.columns(node)[name].type_class is TypeClass.NUMBER
-
-    def _figures(self, node: str, name: str) -> list[str]:
+    def _figures(self, node: str, name: str) -> list[_Figure]:
         dialect, column = self._probe.dialect, self._probe.column(node, name)
-        as_text = dialect.as_text(exp.var(column))
-        size = exp.Abs(this=exp.var(column)) if self._is_number(node, name) else dialect.length(as_text)
-        return [
-            f"COUNT(*) - COUNT({column})",
-            f"AVG({dialect.render(dialect.as_double(size))})",
-            f"COUNT(DISTINCT {column})",
-        ]
+        figures = [_Figure(name, "nulls", f"COUNT(*) - COUNT({column})", _MATERIAL_ROWS, is_of_rows=True)]
+        if self._probe.columns(node)[name].type_class is TypeClass.NUMBER:
+            size = dialect.render(dialect.as_double(exp.Abs(this=exp.var(column))))
+            return [*figures, _Figure(name, "mean size", f"AVG({size})", _MATERIAL_SIZE)]
+        return [*figures, _Figure(name, "distinct values", f"COUNT(DISTINCT {column})", _FEW)]
 
     def _origin(self, versions: _Versions, text: str, before: int, after: int) -> Origin:
         rows = f"{self._case.label(versions.node)} has {plural(after, 'row')} with the new code"
@@ -200,22 +209,14 @@ class Edits:
     def _over_all_rows(self, node: str, sql: str) -> str:
         """Remove an incremental model's filter on its own table, which by now lets no row through."""
         described, dialect = self._case.lineage.nodes[node], self._probe.dialect
-        if described.materialization != "incremental" or not (
-            query := parse_query(sql, self._probe.warehouse.target.type)
-        ):
+        query = parse_query(sql, self._probe.warehouse.target.type)
+        if described.materialization != "incremental" or not query:
             return sql.strip().removesuffix(";")
-        query = query.copy()
-        for table in list(query.find_all(exp.Table)):
-            is_own = (table.name.lower(), table.db.lower()) == (
-                (described.table_name or "").lower(),
-                (described.schema or "").lower(),
-            )
-            if is_own and (select := table.find_ancestor(exp.Select)) and (test := select.find_ancestor(exp.Predicate)):
+        query, own = query.copy(), f"{described.schema}.{described.table_name}".lower()
+        for table in [each for each in query.find_all(exp.Table) if f"{each.db}.{each.name}".lower() == own]:
+            if (select := table.find_ancestor(exp.Select)) and (test := select.find_ancestor(exp.Predicate)):
                 test.replace(exp.true())
         return dialect.render(query)
-
-
-_FIGURES = ("nulls", "mean size", "distinct values", "")
 
 
 def _number(value: float) -> str:

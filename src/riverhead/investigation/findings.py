@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from riverhead.artifacts.secrets import MASK
 from riverhead.domain.findings import CheckKind
-from riverhead.domain.incidents import Aspect, GroupedFinding
+from riverhead.domain.incidents import GroupedFinding
 from riverhead.domain.runs import AnomalyKind, Outcome
 from riverhead.investigation import monitored
 from riverhead.investigation.core.origins import Origin
@@ -23,11 +23,7 @@ def priority(finding: GroupedFinding) -> int | None:
     """Return in which order to try a finding, or None if no query can bear on it. A test's rows prove the most."""
     kinds = {sign.trouble for sign in finding.signs}
     if finding.outcome is Outcome.ERROR:
-        return (
-            3
-            if any(each.aspect is Aspect.VALUES and each.node.startswith("source.") for each in finding.suspects)
-            else None
-        )
+        return 3 if monitored.named_columns(finding) else None
     if finding.kind == CheckKind.TEST:
         return 1 if finding.check.startswith("test.") else None
     if AnomalyKind.SCHEMA in kinds:
@@ -42,7 +38,7 @@ def origins(probe: Probe, walk: Walk, finding: GroupedFinding) -> Iterator[Origi
     elif probe.case.is_origin(node) and finding.outcome is not Outcome.ERROR:
         yield from filter(None, [monitored.origin_at_source(probe, finding)])
     elif finding.outcome is Outcome.ERROR or any(sign.trouble is AnomalyKind.SCHEMA for sign in finding.signs):
-        yield from monitored.origins_of_error(probe, finding)
+        yield from monitored.origins_of_error(probe, finding, walk.edits)
     else:
         key, window = monitored.scope_of(probe, finding)
         for sign in finding.signs:

@@ -7,7 +7,8 @@ from time import monotonic
 
 from msgspec.structs import replace
 
-from riverhead.domain.errors import OverLimitError, RiverheadError, UnreachableError, WarehouseError
+from riverhead.domain.errors import OverLimitError, RiverheadError, UnreachableError
+from riverhead.domain.findings import CheckKind
 from riverhead.domain.formats import join_some
 from riverhead.domain.incidents import MACHINE, Event, GroupedFinding, Incident, Severity
 from riverhead.domain.investigations import RECENT, Investigation, InvestigationState
@@ -137,7 +138,7 @@ class _Investigator:
         except (DeadEndError, OverLimitError) as error:
             why = f"It stopped because {error}."
         except RiverheadError as error:
-            tables = [step.resource for step in probe.steps[-1:]] if isinstance(error, WarehouseError) else []
+            tables = [step.resource for step in probe.steps[-1:]]
             why = f"A query failed: {self._privacy.error(str(error), None, tables).partition(' LINE ')[0]}"
         except Exception as error:  # no shape of SQL or data may fail a run; the text may quote a row
             if self._run.context.environ.get("RIVERHEAD_DEBUG"):
@@ -149,13 +150,8 @@ class _Investigator:
         return self._run.secrets.mask(self._confirmed(result, origin, case, finding) if origin else result)
 
     def _confirmed(self, result: Investigation, origin: Origin, case: Case, finding: GroupedFinding) -> Investigation:
-        definitions = [
-            case.tests.get(finding.check),
-            case.tables[origin.node].definition if origin.node in case.tables else None,
-        ]
-        if not self._run.settings.sample_rows or any(
-            each and each.type == "test" and not self._rules.rows_for(each) for each in definitions
-        ):
+        test = case.tests.get(finding.check) if finding.kind == CheckKind.TEST else None
+        if not (self._run.settings.sample_rows and (not test or self._rules.rows_for(test))):
             # Whoever keeps rows out of the store wants their values kept out too.
             text = sentences(origin._replace(segment=Segment())).partition(" No segment")[0]
             origin = origin._replace(segment=Segment(), query=None if origin.segment.conditions else origin.query)

@@ -13,6 +13,7 @@ from riverhead.investigation.edits import Edits
 from riverhead.investigation.inputs import Inputs
 from riverhead.investigation.loads import time_key
 from riverhead.investigation.probe import Probe
+from riverhead.lineage.relation import Ref
 
 _DAY = timedelta(days=1)
 _MAX_SOURCES = 3
@@ -48,25 +49,27 @@ def origin_at_source(probe: Probe, finding: GroupedFinding) -> Origin | None:
     return sources.origin_of_anomalies(probe, node, finding.signs, key, window, is_judged=True)
 
 
-def origins_of_error(probe: Probe, finding: GroupedFinding) -> Iterator[Origin]:
-    """Yield the sources that lack a column which the finding's query needs, or which its table has lost."""
-    for suspect in finding.suspects:
-        node = suspect.node
-        is_read = suspect.aspect is Aspect.VALUES and not suspect.link and suspect.detail and finding.good_at
-        if (
-            is_read
-            and probe.case.is_origin(node)
-            and node in probe.case.tables
-            and suspect.detail not in probe.columns(node)
-        ):
-            watching = (
-                each for each in probe.case.active if each.resource == node and each.check in probe.case.monitors
-            )
+def named_columns(finding: GroupedFinding) -> list[Ref]:
+    """Return the columns that a failing query needs from a source or from an edited model, the nearest first."""
+    edited = {each.node for each in finding.suspects if each.aspect is Aspect.CHANGE}
+    named = (each for each in finding.suspects if each.aspect is Aspect.VALUES and each.detail and not each.link)
+    named = (each for each in named if each.node in edited or each.node.startswith("source."))
+    return [(each.node, each.detail) for each in sorted(named, key=lambda each: each.distance) if finding.good_at]
+
+
+def origins_of_error(probe: Probe, finding: GroupedFinding, edits: Edits) -> Iterator[Origin]:
+    """Yield the tables that have lost a column which the finding's query needs."""
+    case, is_edited = probe.case, any(each.aspect is Aspect.CHANGE for each in finding.suspects)
+    for node, column in named_columns(finding):
+        origin = edits.cause_of_lost_column(node, column)
+        if case.is_origin(node) and column not in probe.columns(node):
+            watching = (each for each in case.active if each.resource == node and each.check in case.monitors)
             changed = [each for each in watching if any(sign.trouble is AnomalyKind.SCHEMA for sign in each.signs)]
-            origin = origin_at_source(probe, changed[0]) if changed else None
-            # A column that only an edit has asked for was never there.
-            if origin or not any(each.aspect is Aspect.CHANGE for each in finding.suspects):
-                yield (origin or schema_change(node, [suspect.detail], []))._replace(trail=(node, finding.resource))
+            # A column that only an edit has asked for may never have been there.
+            unseen = None if is_edited else schema_change(node, [column], [])
+            origin = origin_at_source(probe, changed[0]) if changed else unseen
+        if origin:
+            yield origin._replace(trail=(node, finding.resource))
 
 
 def origins_of_move(probe: Probe, finding: GroupedFinding, inputs: Inputs, edits: Edits) -> Iterator[Origin]:
