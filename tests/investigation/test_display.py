@@ -101,6 +101,12 @@ def test_a_line_break_in_a_value_survives_in_the_query_to_paste(investigate):
     assert "\n    from raw_orders where status = 'two\nlines'\n" in cli("incidents", "show", 1).stdout
 
 
+@pytest.mark.parametrize(("trouble", "first"), [(Trouble.DUPLICATES, "148"), (Trouble.NULLS, "74")])
+def test_duplicates_are_counted_in_one_way_along_the_trail(investigate, trouble, first):
+    investigate(trouble=trouble, bad_rows=74)
+    assert re.findall(r"(\d+) bad rows", cli("incidents", "show", 1).stdout) == [first, "296"]
+
+
 def test_lost_rows_are_called_missing(investigate):
     investigate(trouble=Trouble.MISSING_ROWS)
     assert re.findall(r"\d+ \w+ rows", cli("incidents", "show", 1).stdout) == ["148 missing rows", "296 bad rows"]

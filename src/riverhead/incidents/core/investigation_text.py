@@ -27,7 +27,9 @@ def trail_of(investigation: Investigation | None) -> list[TrailTable]:
     if not (investigation and investigation.is_confirmed and (origin := investigation.origin)):
         return []
     counts = {step.resource: step.bad_rows for step in investigation.steps if step.bad_rows is not None}
-    counts |= {origin: investigation.bad_rows} if investigation.bad_rows is not None else {}
+    # Steps count every copy of a duplicate and `bad_rows` only the extra ones, so mixing them would suggest a fan-out.
+    if investigation.bad_rows is not None and not (investigation.trouble is Trouble.DUPLICATES and origin in counts):
+        counts[origin] = investigation.bad_rows
     nouns = {origin: row_noun(investigation)}  # rows that are lost there may leave orphans further down
     return [
         TrailTable(key, table_name(key), plural(counts[key], nouns.get(key, "bad row")) if key in counts else "")
