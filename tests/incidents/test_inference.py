@@ -72,7 +72,9 @@ def test_an_outage_lasts_until_its_last_table_loads_and_its_models_are_rebuilt(l
 
 
 @on_duckdb
-def test_monitors_of_a_source_that_gets_no_rows_are_one_incident(shop, local):
+@pytest.mark.parametrize("investigates", [False, True])
+def test_monitors_of_a_source_that_gets_no_rows_are_one_incident(shop, local, investigates):
+    shop.settings(investigation={"enabled": investigates})
     for name, monitor in (("charges", "volume"), ("refunds", "volume"), ("payouts", "freshness")):
         shop.table(name, monitor).load(name, HISTORY).nodes[name]["loader"] = "Airbyte"
     shop.view("paid", "select * from {refunds}", "volume").monitor()
@@ -150,7 +152,9 @@ def test_sql_that_moved_with_a_variable_is_not_called_an_edit(local):
 
 
 @on_duckdb
-def test_a_dead_scheduler_is_not_put_down_to_an_edit_that_has_passed(shop, local):
+@pytest.mark.parametrize("investigates", [False, True])
+def test_a_dead_scheduler_is_not_put_down_to_an_edit_that_has_passed(shop, local, investigates):
+    shop.settings(investigation={"enabled": investigates})
     shop.table("raw_orders").load("raw_orders", range(-30, 0))
     shop.view("orders", "select * from {raw_orders}", "volume")
     for number in range(-8, 1):
