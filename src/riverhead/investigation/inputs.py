@@ -35,7 +35,7 @@ class Inputs:
         return found
 
     def keys_that_multiply(self, node: str, key: Sequence[str]) -> Iterator[tuple[str, tuple[str, ...], bool]]:
-        """Yield the inputs whose duplicates would repeat a key, with their columns, and whether they are joined."""
+        """Yield the inputs whose duplicates would repeat a key, with their columns, and if those are only a part."""
         rows, own = self._rows(node), defaultdict(list)
         for parent, column in self.of(node, key):
             own[parent].append(column)
@@ -53,7 +53,7 @@ class Inputs:
                 reached += far
                 for other, columns in far.items():
                     if other in rows.multiplying and self._probe.columns(other).keys() >= set(columns):
-                        yield other, tuple(dict.fromkeys(columns)), True
+                        yield other, tuple(dict.fromkeys(columns)), False
 
     def outer_keys(self, node: str, column: str) -> Iterator[tuple[Ref, Ref]]:
         """Yield the keys of the outer joins that can make a column null: the one that is kept, and its match."""
@@ -66,7 +66,10 @@ class Inputs:
                             yield near, far
 
     def is_filtered(self, node: str, parent: str) -> bool:
-        return any(ref[0] == parent for value in self._rows(node).filters for ref in value.inputs)
+        """Return whether a filter, or more than an equality in a join, may choose among a parent's rows."""
+        rows = self._rows(node)
+        unequal = rows.join_keys - {ref for join in rows.joins for pair in join for ref in pair}
+        return any(ref[0] == parent for ref in (*unequal, *(ref for value in rows.filters for ref in value.inputs)))
 
     def closure(self, refs: Iterable[Ref]) -> list[Ref]:
         """Return these columns and all that they are made from, the nearest first."""

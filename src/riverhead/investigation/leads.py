@@ -7,10 +7,10 @@ from riverhead.domain.formats import join_some, plural
 from riverhead.domain.tables import TypeClass
 from riverhead.investigation.core.rows import Row, choose_link, keys_of
 from riverhead.investigation.core.symptoms import Kind, Symptom
-from riverhead.investigation.probe import DeadEndError, Probe, all_of
+from riverhead.investigation.probe import DeadEndError, Probe, all_of, where
 
 _FOLLOWED, _READ = 500, 5_000  # rows
-_MOST = 0.5
+_MOST, _DISTINCT = 0.5, 0.4
 
 
 class Lead(NamedTuple):
@@ -45,7 +45,12 @@ def is_missing(probe: Probe, node: str, column: str, *, or_blank: bool = False) 
 
 def query_of(probe: Probe, symptom: Symptom, among: str = "") -> str:
     """Return the query that shows all of a symptom's bad rows."""
-    return f"SELECT *\nFROM {probe.table(symptom.node)} AS t\nWHERE {all_of(among, _filter(probe, symptom, among))}"
+    rows = f"FROM {probe.table(symptom.node)} AS t{where(among, symptom.condition)}"
+    if symptom.kind is not Kind.DUPLICATE:
+        return f"SELECT *\n{rows}"
+    key = ", ".join(probe.column(symptom.node, name) for name in symptom.columns)
+    counted = f"SELECT t.*, COUNT(*) OVER (PARTITION BY {key}) AS copies\n{rows}".replace("\nFROM", "\n  FROM", 1)
+    return f"SELECT *\nFROM (\n  {counted}\n) AS t\nWHERE copies > 1\nORDER BY {key}"
 
 
 def first_lead(probe: Probe, symptom: Symptom, among: str = "") -> Lead:
@@ -80,9 +85,12 @@ def next_lead(probe: Probe, lead: Lead, symptom: Symptom, copies: Mapping[str, s
         probe.answer(f"Of the rows that the bad ones come from, {which} {_described(probe, symptom, 2)}.")
         return None
     # Only a sample is followed, and the rows that were read may be only some of those that match it.
-    scale = lead.bad_rows / len(lead.rows) if link else 1
+    is_sampled = bool(link) and lead.bad_rows > len(lead.rows)
+    # If the sample's keys recur, the other rows have mostly the same ones.
+    are_distinct = _DISTINCT * len(lead.rows) <= len(wanted)
+    scale = lead.bad_rows / len(lead.rows) if is_sampled and are_distinct else 1
     total = round(scale * (len(bad) if count == len(rows) else bad_count))
-    about = "About " if scale > 1 else ""
+    about = "" if not is_sampled else "About " if are_distinct else "At least "
     probe.answer(f"{about}{plural(total, 'row')} {_described(probe, symptom, total)} here already.", total)
     is_weak = lead.is_weak or not link or len(bad) < _MOST * len(keyed)
     return Lead(symptom, _followed(bad, symptom), total, among, is_weak, (symptom.node, *lead.trail))
@@ -128,12 +136,11 @@ def _filter(probe: Probe, symptom: Symptom, among: str) -> str:
     if symptom.kind is not Kind.DUPLICATE:
         return all_of(condition)
     key = [probe.column(node, name) for name in symptom.columns]
-    repeated = (
-        f"SELECT {', '.join(f'{name} AS rh_{at}' for at, name in enumerate(key))} FROM {probe.table(node)} AS t "
-        f"WHERE {all_of(among, condition)} GROUP BY {', '.join(key)} HAVING COUNT(*) > 1"
-    )
+    rows = f"{probe.table(node)} AS t{where(among, condition)}"
     # A null equals nothing, so only the first column must match where there are several.
-    return all_of(condition, f"{key[0]} IN (SELECT rh_0 FROM ({repeated}) AS rh_repeated)")
+    return all_of(
+        condition, f"{key[0]} IN (SELECT {key[0]} FROM {rows}\nGROUP BY {', '.join(key)} HAVING COUNT(*) > 1)"
+    )
 
 
 def _described(probe: Probe, symptom: Symptom, count: int) -> str:

@@ -18,7 +18,7 @@ from riverhead.investigation.core.rows import Row, is_whole, label
 from riverhead.investigation.core.segments import Scored, Segment, Shares
 from riverhead.investigation.core.symptoms import Kind, Symptom
 from riverhead.investigation.leads import is_bad, query_of
-from riverhead.investigation.probe import Probe, all_of, has_values
+from riverhead.investigation.probe import Probe, all_of, has_values, where
 from riverhead.monitors.core.choices import is_sensitive, is_write_time, look_like_people
 from riverhead.monitors.scans.source import Scan, ScanSource
 from riverhead.privacy.core.values import kind_of_column
@@ -94,6 +94,11 @@ class Load:
             scope, seconds = during(probe, node, key, (start - _BASELINE, end))
             # The load is period 0, and each day before it is one of its own.
             period = f"LEAST(FLOOR(({seconds} - {start.timestamp():.0f}) / {DAY_SECONDS}.0), 0)"
+        written = (key.time_column or "") if self.window else ""
+        self._scope, self._time = (
+            scope,
+            probe.column(node, written.lower()) if written.lower() in probe.columns(node) else written,
+        )
         self._names = probe.readable(node, symptom.columns if symptom else ())
         listed = "".join(f"{probe.column(node, name)}, " for name in self._names)
         flag = f"CASE WHEN {is_bad(probe, symptom)} THEN 1 ELSE 0 END" if symptom else "0"
@@ -218,6 +223,8 @@ class Load:
         inside = [self._condition(each) for each in segment.conditions]
         if symptom and bad and bad[0]["rh_bad"] and not has_values(symptom.condition):
             query = query_of(probe, symptom, self._filter)
+        elif trouble in (Trouble.MISSING_ROWS, Trouble.NO_LOAD):
+            query = self._count_by_day(inside)
         else:
             query = query_of(probe, Symptom(node, Kind.VALUE, (), all_of(*inside)), self._filter)
         spelled = {name: each.name for name, each in probe.columns(node).items()}
@@ -248,6 +255,13 @@ class Load:
     def lost_segment(self, deficit: float) -> Segment:
         now = [self._labels[id(row)] for row in self.now]
         return segments.changed_segment(self.usual_shares, now, deficit) if now else Segment()
+
+    def _count_by_day(self, conditions: Sequence[str]) -> str:
+        """Return the query that shows rows to be missing, since they cannot be shown themselves."""
+        rows = f"FROM {self._probe.table(self.node)} AS t{where(self._scope, *conditions)}"
+        if not self._time:
+            return f"SELECT COUNT(*) AS row_count\n{rows}"
+        return f"SELECT CAST({self._time} AS DATE) AS row_date, COUNT(*) AS row_count\n{rows}\nGROUP BY 1\nORDER BY 1"
 
     def _by_key(self, bad: Sequence[Row], column: str | None) -> tuple[Condition, ...]:
         """Name a few bad rows of a whole table by a column in which no good row has their values."""

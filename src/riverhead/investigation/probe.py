@@ -16,6 +16,7 @@ from riverhead.privacy.policy import Privacy
 from riverhead.warehouses.base import Warehouse
 
 _MAX_COLUMNS = 60  # that are read of a row
+_ALWAYS = "1 = 1"
 _LISTED, _END = "/*rh-values*/", "/*rh-end*/"  # they mark the values of rows, which are left out of what is stored
 _LISTS = re.compile(f"{re.escape(_LISTED)}.*?{re.escape(_END)}", re.DOTALL)
 
@@ -118,5 +119,9 @@ def has_values(sql: str) -> bool:
 
 
 def all_of(*conditions: str) -> str:
-    given = [each for each in conditions if each]
-    return " AND ".join(f"({each})" if len(given) > 1 else each for each in given) or "1 = 1"
+    given = [each for each in conditions if each not in ("", _ALWAYS)]
+    return " AND ".join(f"({each})" if len(given) > 1 else each for each in given) or _ALWAYS
+
+
+def where(*conditions: str) -> str:
+    return "" if (condition := all_of(*conditions)) == _ALWAYS else f"\nWHERE {condition}"

@@ -78,13 +78,13 @@ class Walk:
     def _of_duplicates(self, lead: Lead) -> Iterator[Origin | Lead]:
         probe, node, key = self._probe, lead.node, lead.symptom.columns
         is_sound = True
-        for parent, columns, is_joined in self.inputs.keys_that_multiply(node, key):
+        for parent, columns, is_partial in self.inputs.keys_that_multiply(node, key):
             filled = " AND ".join(f"{probe.column(parent, name)} IS NOT NULL" for name in columns[:1])
             copies = self.inputs.copies(node, parent)
             # Only a match on the key itself finds all the copies of a row.
             copies = {ours: theirs for ours, theirs in copies.items() if theirs in columns}
-            # A filter or a join may always have taken one of several rows with the same key.
-            is_weak = lead.is_weak or is_joined or self.inputs.is_filtered(node, parent)
+            # The key may always have had several rows there, of which a filter took one, or which no test saw.
+            is_weak = lead.is_weak or is_partial or self.inputs.is_filtered(node, parent) or not self._finding.good_at
             symptom = Symptom(parent, Kind.DUPLICATE, columns, filled)
             if found := next_lead(probe, lead._replace(is_weak=is_weak), symptom, copies):
                 is_sound = False
