@@ -170,3 +170,12 @@ def test_a_renamed_column_that_a_macro_hides_is_found_in_the_source(shop):
     node = shop.nodes["stg_orders"]
     node["compiled_code"] = node["compiled_code"].replace("cents / 100.0", "cast(null as integer)")
     assert shop.night(0).found() == ("orders", "cents", {})
+
+
+@on("duckdb")
+def test_tables_of_one_source_that_are_cut_short_together_stay_one_incident(shop):
+    shop.engine.execute("create view payments as select id, created_at, cents from orders")
+    shop.table("payments", columns=None).settings(monitoring={"sources": True})
+    shop.monitor(-1)
+    incident = shop.night(0).tonight("id % 1400 > 1200").night(1).incident()
+    assert incident.title.endswith("several tables of the source raw") and incident.investigation.is_confirmed

@@ -44,7 +44,7 @@ def test_a_drop_in_a_source_and_all_that_it_fails_are_one_incident(engine, river
         ("raw_orders", ["orders.volume", "raw.raw_orders.volume", "relationships_items_order_id"]),
     ]
     incident = riverhead.incidents()[0]
-    assert (incident.title, incident.confidence) == ("Rows are missing from raw.raw_orders", "high")
+    assert (incident.title, incident.confidence) == ("Rows are missing from the source raw.raw_orders", "high")
     assert "riverhead monitor --select" in riverhead.incident(incident.id).command
 
 
@@ -62,7 +62,7 @@ def test_nulls_are_followed_through_a_renamed_column_and_shown_on_it(shop):
     shop.view("orders", "select created_at, email as contact from {raw_orders}", {"columns": "contact"}).monitor()
     shop.load("raw_orders", [0], email=lambda email: None if email < "user5" else email).monitor(1)
     [incident] = shop.riverhead.incidents()
-    assert (incident.title, len(incident.findings)) == ("Nulls in raw.raw_orders.email", 2)
+    assert (incident.title, len(incident.findings)) == ("Nulls in the source raw.raw_orders.email", 2)
     assert "dbt_column.source.shop.raw.raw_orders.email" in found(shop.riverhead, "has_active_incident = true")
 
 
@@ -86,7 +86,7 @@ def test_a_dropped_column_and_the_build_that_it_breaks_are_one_incident(shop, se
     shop.riverhead.ingest(shop.build({"orders": error}, hour=23))
     shop.monitor(1)
     [incident] = shop.riverhead.incidents()
-    assert (incident.title, len(incident.findings)) == ("The columns of raw.raw_orders changed", 3)
+    assert (incident.title, len(incident.findings)) == ("The columns of the source raw.raw_orders changed", 3)
 
 
 def test_a_warehouse_that_cannot_be_reached_is_one_incident(shop):

@@ -88,14 +88,16 @@ def test_an_emptied_table_is_reported_as_that_and_not_as_stale(shop):
     shop.load("orders", [0]).monitor(1)
     shop.engine.execute("delete from orders")
     [message] = failing(shop, 2).values()
-    assert message.startswith("The table has lost") and incidents(shop) == ["Rows are missing from raw.orders"]
+    assert message.startswith("The table has lost") and incidents(shop) == [
+        "Rows are missing from the source raw.orders"
+    ]
 
 
 @on_duckdb
 def test_values_that_are_only_relabelled_are_not_called_missing_rows(shop):
     shop.table("orders").load("orders", HISTORY).monitor()
     shop.load("orders", [0], status=str.upper).monitor(1)
-    assert incidents(shop) == ["Unexpected values in raw.orders.status"]
+    assert incidents(shop) == ["Unexpected values in the source raw.orders.status"]
 
 
 @on_duckdb

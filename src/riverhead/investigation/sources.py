@@ -21,7 +21,7 @@ _TROUBLES = {Kind.NULL: Trouble.NULLS, Kind.DUPLICATE: Trouble.DUPLICATES}
 _MORE_OFTEN = 1.5
 # By how much a count must differ from the usual one, if a monitor has judged it and if none has.
 _JUDGED_CHANGE, _UNJUDGED_CHANGE = 0.03, 0.3
-_MIN_T, _UNJUDGED_SHIFT = 4, 0.3
+_MIN_T, _UNJUDGED_FACTOR = 4, 3
 
 
 def origin_of_rows(probe: Probe, lead: Lead) -> Origin | None:
@@ -53,9 +53,8 @@ def origin_of_anomalies(
     kinds = {each.trouble for each in anomalies if not each.column}
     nulls = [each.column for each in anomalies if each.trouble is AnomalyKind.NULLS and each.column in present]
     repeated = [each.column for each in anomalies if each.trouble is AnomalyKind.MORE_ROWS]
-    symptom = None
+    symptom, choices = None, probe.case.choices.get(node)
     if repeated:
-        choices = probe.case.choices.get(node)
         plain = [name for name, each in present.items() if each.type_class is not TypeClass.OTHER]
         whole_row = tuple(name for name in plain if name not in write_times(probe, node))
         symptom = Symptom(node, Kind.DUPLICATE, (choices.key.lower(),) if choices and choices.key else whole_row)
@@ -88,7 +87,10 @@ def origin_of_anomalies(
         found = [each for column in columns for each in _changed_values(load, column, is_judged=is_judged)]
         if found:
             return max(found, key=lambda each: each[0])[1]
-    if not (is_short or (gone.conditions and is_judged)):
+    is_seen_gone = is_judged and any(each.trouble is AnomalyKind.FEWER_ROWS for each in anomalies)
+    shares = {name.lower() for name in choices.segments} & {each.column for each in anomalies} if choices else set()
+    is_watched = is_judged and any(each.column in shares for each in gone.conditions)
+    if not (is_short or (gone.conditions and (is_seen_gone or is_watched))):
         return None
     share = gone.bad_share or 0
     lost = load.rows * share / max(1 - share, 0.01) if gone.conditions else (usual_rows or 0) - load.rows
@@ -123,20 +125,22 @@ def _changed_values(load: Load, column: str, *, is_judged: bool) -> Iterator[tup
     usual_score = fmean(before) if before else math.sqrt(typical or 0)
     shift = fmean(after) - usual_score
     noise = math.sqrt(pvariance(after) / len(after) + (pvariance(before) / len(before) if before else 0))
-    if abs(shift) <= _MIN_T * noise or not (is_judged or (before and abs(shift) >= _UNJUDGED_SHIFT)):
-        return
     conditions = load.conditions(score, [column], usual_score)
+    if not (conditions or abs(shift) > _MIN_T * noise):
+        return
     scored = load.scored(load.now, score)
     inside = [each for each in scored if segments.holds(conditions, each.labels)]
     earlier = [each for each in load.scored(load.earlier, score) if segments.holds(conditions, each.labels)]
     level, old = segments.mean_score(inside), segments.mean_score(earlier) if earlier else usual_score
     times = math.exp(level - old) if before else (level / old) ** 2
     count = round(sum(each.weight for each in inside))
+    if not is_judged and 1 / _UNJUDGED_FACTOR < times < _UNJUDGED_FACTOR:
+        return
     segment = Segment(conditions, 1, 0) if conditions else Segment()
     origin = load.origin(Trouble.VALUES, column, segment, load.now, count, is_estimate=True)
     factor = f"{times:.2g} times" if times < 100 else f"{times:,.0f} times"
     text = f"In about {count:,} rows, {origin.column} is typically {factor} its usual size."
-    yield abs(shift) / (noise or 1e-9), origin._replace(text=text)
+    yield abs(math.log(times)) * math.sqrt(count), origin._replace(text=text)
 
 
 def _stored_null_rate(load: Load, column: str) -> float | None:

@@ -13,6 +13,7 @@ HINTED_FAULT = 2.5  # a row count or an error message points at it
 ONLY_SOURCE = 2.45  # a change downstream does not explain it, and this one source does
 OUTAGE = 2.25  # several tables of a source stopped together, which explains each better than its own stop
 PROVED = 0.1  # queries have shown it
+ALSO_PROVED = 0.15  # what several proved causes share: more expensive than one of them, cheaper than two
 EDIT = 0.75
 SHARED_EDIT = 1.25  # of a macro or package: more expensive than one model's edit, cheaper than two
 CHANGED_SQL = 1.5  # the compiled SQL differs, for no reason that the manifest shows

@@ -104,7 +104,7 @@ def explain(
     else:
         title = _title(_most_exact(group), label, root_findings or [first])
     inferred = Diagnosis(root, title, tuple(reasons), confidence(group, root_findings, nodes))
-    return as_proved(inferred, members, nodes)
+    return inferred if cause.aspect is Aspect.OUTAGE else as_proved(inferred, members, nodes)
 
 
 def _last_passed_before(change: Suspect, member: GroupedFinding) -> bool:

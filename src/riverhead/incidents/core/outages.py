@@ -39,6 +39,8 @@ class Outage(NamedTuple):
             return None
         best = min(paths, key=lambda each: (each.link, each.distance))
         prior = costs.OUTAGE if finding.id in self.findings else costs.ONLY_IF_SEEN
+        if finding.id in self.findings and finding.investigation and finding.investigation.is_confirmed:
+            prior = costs.ALSO_PROVED
         return Suspect(self.root, Aspect.OUTAGE, self.source, prior, best.link, best.distance, best.via)
 
 
@@ -52,7 +54,7 @@ def shows_stop(finding: GroupedFinding) -> bool:
     proof = finding.investigation
     if not source_of(finding.resource) or finding.outcome is Outcome.ERROR:
         return False
-    if proof and proof.is_confirmed and proof.trouble is not Trouble.NO_LOAD:
+    if proof and proof.is_confirmed and (proof.segment or proof.trouble not in (Trouble.NO_LOAD, Trouble.MISSING_ROWS)):
         return False
     return finding.kind == CheckKind.SOURCE_FRESHNESS or any(
         anomaly.trouble in _NO_LOAD and not anomaly.column for anomaly in finding.signs

@@ -57,7 +57,7 @@ def _suspects(
     if own and own.origin and own.trouble in _ASPECTS:
         # An edit of a macro may be behind several such origins.
         macros = (s for s in finding.suspects if s.prior == costs.SHARED_EDIT and own.trouble is Trouble.EDIT)
-        shared = (replace(each, prior=1.5 * costs.PROVED, link=costs.CERTAIN) for each in macros)
+        shared = (replace(each, prior=costs.ALSO_PROVED, link=costs.CERTAIN) for each in macros)
         return (*_proved(own, finding, Suspect(own.origin, Aspect.LOAD, "", 0, distance=len(own.trail))), *shared)
     cleared = own.cleared if own else ()
     suspects = [each for each in finding.suspects if not (each.aspect is Aspect.CHANGE and each.node in cleared)]
@@ -80,7 +80,7 @@ def _proved(proof: Investigation, proved: GroupedFinding, path: Suspect) -> list
     if aspect is Aspect.CHANGE:  # the id of the change tells whether the model has been edited again
         detail = next((s.detail for s in proved.suspects if (s.node, s.aspect) == (proof.origin, aspect)), "")
     exact = replace(path, aspect=aspect, detail=detail, prior=costs.PROVED, note="")
-    return [exact, replace(exact, aspect=Aspect.LOAD, detail="", prior=1.5 * costs.PROVED)]
+    return [exact, replace(exact, aspect=Aspect.LOAD, detail="", prior=costs.ALSO_PROVED)]
 
 
 def as_proved(inferred: Diagnosis, findings: Sequence[GroupedFinding], nodes: Mapping[str, ProjectNode]) -> Diagnosis:

@@ -6,7 +6,7 @@ over earlier loads, while the other rows have next to none. The search is greedy
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -51,10 +51,9 @@ def find_conditions(
 ) -> tuple[Condition, ...]:
     """Return the segment in which the load's scores differ from those of earlier rows, or else from `usual`."""
     found, columns = list[Condition](), list(columns)
-    sign = math.copysign(1, mean_score(load) - usual)
     while len(found) < _MAX_CONDITIONS:
-        splits = (_best_split(load, earlier, usual, sign, column, is_first=not found) for column in columns)
-        if not (best := max(filter(None, splits), key=lambda split: split[0], default=None)):
+        splits = (split for name in columns for split in _splits(load, earlier, usual, name, is_first=not found))
+        if not (best := max(splits, key=lambda split: split[0], default=None)):
             break
         found.append(best[1])
         columns.remove(best[1].column)
@@ -72,40 +71,35 @@ def with_shares(conditions: tuple[Condition, ...], flagged: Sequence[Scored]) ->
     return Segment(conditions, bad, good)
 
 
-def _best_split(
-    load: Sequence[Scored], earlier: Sequence[Scored], usual: float, sign: float, column: str, *, is_first: bool
-) -> tuple[float, Condition] | None:
-    before: dict[str | None, list[float]] = defaultdict(lambda: [usual * _PRIOR_ROWS, _PRIOR_ROWS])
-    for row in earlier:
-        before[row.labels[column]][0] += row.score * row.weight
-        before[row.labels[column]][1] += row.weight
-    excess, weight, seen, squares = (
-        defaultdict[str | None, float](float),
-        defaultdict[str | None, float](float),
-        Counter[str | None](),
-        0.0,
-    )
-    is_flag = all(row.score in (0, 1) for row in load)
-    for row in load:
-        value = row.labels[column]
-        residual = sign * (row.score - before[value][0] / before[value][1])
-        excess[value] += residual * row.weight
-        weight[value] += row.weight
-        seen[value] += bool(row.score) or not is_flag
-        squares += residual**2 * row.weight
-    all_excess, all_weight, splits = sum(excess.values()), sum(weight.values()), []
+def _splits(
+    load: Sequence[Scored], earlier: Sequence[Scored], usual: float, column: str, *, is_first: bool
+) -> Iterator[tuple[float, Condition]]:
+    """Yield the conditions on one column that would do as a segment, each with how much of the variance it explains."""
+    total, weight_before, excess, weight, seen = (defaultdict[str | None, float](float) for _ in range(5))
+    for labels, score, rows in earlier:
+        total[labels[column]] += score * rows
+        weight_before[labels[column]] += rows
+    squares, is_flag = 0.0, all(row.score in (0, 1) for row in load)
+    for labels, score, rows in load:
+        value = labels[column]
+        residual = score - (total[value] + usual * _PRIOR_ROWS) / (weight_before[value] + _PRIOR_ROWS)
+        excess[value] += residual * rows
+        weight[value] += rows
+        seen[value] += bool(score) or not is_flag
+        squares += residual**2 * rows
+    all_excess, all_weight = sum(excess.values()), sum(weight.values())
     ranked = sorted(excess, key=lambda value: (-excess[value], value or ""))
-    for values in (ranked[:count] for count in range(1, min(MAX_VALUES + 1, len(ranked)))):
+    orders = [ranked] if is_flag else [ranked, ranked[::-1]]  # a size may move either way
+    for values in (order[:count] for order in orders for count in range(1, min(MAX_VALUES + 1, len(ranked)))):
         inside, rows = sum(excess[value] for value in values), sum(weight[value] for value in values)
         mean, other_mean = inside / rows, (all_excess - inside) / (all_weight - rows)
         gain = inside * mean + (all_excess - inside) * other_mean - all_excess**2 / all_weight
         # Real tables have bad rows of their own, whose number varies. A segment with no good row stands out anyway.
-        needed = 0.5 if is_flag and is_first and mean >= _PURE * (1 - usual) else _NEARLY_ALL
+        needed = 0.5 if is_first and mean >= _PURE * (1 - usual) else _NEARLY_ALL
+        is_enough = 0 < needed * all_excess <= inside if is_flag else gain * len(load) > _MIN_T_SQUARED * squares
         surprise = (sum(seen[value] for value in values) - len(values)) * math.log(all_weight / rows)
-        is_significant = surprise >= _SURPRISE and (is_flag or gain * len(load) >= _MIN_T_SQUARED * squares)
-        if 0 < needed * all_excess <= inside and abs(other_mean) <= _NEXT_TO_NONE * mean and is_significant:
-            splits.append((gain * _EACH_VALUE ** len(values), Condition(column, _in_order(values))))
-    return max(splits, key=lambda split: split[0], default=None)
+        if is_enough and abs(other_mean) <= _NEXT_TO_NONE * abs(mean) and surprise >= _SURPRISE:
+            yield gain * _EACH_VALUE ** len(values), Condition(column, _in_order(values))
 
 
 def shares_by_columns(rows: Sequence[Labels], columns: Iterable[str]) -> dict[tuple[str, ...], Shares]:
@@ -125,7 +119,8 @@ def changed_segment(usual: Mapping[tuple[str, ...], Shares], now: Sequence[Label
     for names, shares in usual.items():
         counts = Counter(tuple(row[name] for name in names) for row in now)
         expected = {key: share * len(now) for key, share in shares.items()}
-        gone = [key for key, rows in expected.items() if rows >= _SURPRISE - 2 and counts[key] <= rows / 10]
+        least = _SURPRISE - 3 + math.log(len(shares) + 1)  # among many values, some vanish by chance
+        gone = [key for key, rows in expected.items() if rows >= least and counts[key] <= rows / 10]
         gone = sorted(gone, key=lambda key: -shares[key])[: MAX_VALUES if len(names) == 1 else 1]
         if gone and (share := sum(shares[key] for key in gone)) >= (deficit - 0.15) / 2:
             conditions = tuple(Condition(name, _in_order(key[at] for key in gone)) for at, name in enumerate(names))
