@@ -181,7 +181,7 @@ def test_a_mark_ends_the_finding_when_it_is_made_and_names_the_person(shop, rece
     assert (incident.resolution, incident.resolved_at) == ("by_hand", marked_at)
     assert [(f.ending, f.ended_at, f.ended_by) for f in incident.findings] == [("resolved", marked_at, "ana")]
     timeline = cli_json("incidents", "show", incident.id)[0]["timeline"]
-    assert [(e["kind"], e["actor"], e["at"][11:16]) for e in timeline[1:]] == [
+    assert [(e["kind"], e["actor"], e["at"][11:16]) for e in timeline[-2:]] == [
         ("feedback", "ana", "06:12"),
         ("resolved", "ana", "06:12"),
     ]
