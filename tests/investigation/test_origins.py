@@ -60,7 +60,7 @@ def test_bad_values_are_followed_through_renames_casts_joins_and_aggregates(shop
     shop.check("accepted_values", "sales", "status", values=["open", "paid"])
     shop.singular("plausible", "select * from {daily} where mean_amount > 500").night(-1)
     assert shop.tonight(**change).night(0).found() == ("orders", column, segment)
-    assert rows_of_query(shop)
+    assert rows_of_query(shop) == shop.incident().investigation.bad_rows
 
 
 @on_each
@@ -85,9 +85,9 @@ def test_a_joined_table_that_loses_or_doubles_rows_is_the_origin(shop, customers
 @pytest.mark.parametrize(
     ("model", "old", "new", "words"),
     [
-        ("sales", "c.customer_id = o.customer_id", "c.customer_id in (0, o.customer_id)", "a join repeats 6,762"),
+        ("sales", "c.customer_id = o.customer_id", "c.customer_id in (0, o.customer_id)", "a join adds 6,762"),
         ("stg_customers", "{customers}", "{customers} where tier = 'basic'", "the edit drops 13"),
-        ("stg_orders", "/ 100.0", "* 1.0", "the mean size of amount from 20 to 1,999"),
+        ("stg_orders", "/ 100.0", "* 1.0", "the count of bad rows is 0 instead of 92"),
     ],
 )
 def test_an_edit_is_the_origin_if_the_old_code_is_sound(shop, model, old, new, words):
@@ -179,3 +179,55 @@ def test_tables_of_one_source_that_are_cut_short_together_stay_one_incident(shop
     shop.monitor(-1)
     incident = shop.night(0).tonight("id % 1400 > 1200").night(1).incident()
     assert incident.title.endswith("several tables of the source raw") and incident.investigation.is_confirmed
+
+
+@on("duckdb")
+def test_an_edit_is_judged_where_the_check_fails_and_not_where_it_was_made(shop):
+    shop.engine.execute("update orders set coupon = case when status = 'paid' then 'c' end")
+    shop.define("settled", "select order_id, coupon from {sales} where status <> 'open'")
+    shop.check("not_null", "settled", "coupon").night(-1)
+    assert shop.edit("stg_orders", "status,", "upper(status) as status,").night(0).found()[0] == "stg_orders"
+
+
+@on("duckdb")
+def test_an_edit_that_changes_values_is_cleared_if_the_old_code_fails_as_well(shop):
+    shop.singular("plausible", "select * from {sales} where amount > 500").night(-1)
+    shop.tonight(cents=(FRENCH, "cents * 100")).edit("stg_orders", "/ 100.0", "/ 80.0").night(0)
+    assert shop.found() == ("orders", "cents", {"country": ["FR"]})
+    assert shop.incident().investigation.cleared == ("model.shop.stg_orders",)
+
+
+@on("duckdb")
+def test_an_edit_is_tested_for_a_test_that_joins_tables(shop):
+    shop.singular("complete", "select 1 from {orders} as o left join {sales} on id = order_id where order_id is null")
+    shop.night(-1).edit("stg_orders", "{orders}", "{orders} where status = 'paid'").night(0)
+    assert shop.found()[0] == "stg_orders"
+
+
+@on("duckdb")
+def test_a_union_s_input_is_not_blamed_for_rows_of_another_with_the_same_ids(shop):
+    shop.engine.execute(
+        "create table legacy as select id + 6600 as id, 'void' as status, null::int as cents from orders"
+    )
+    shop.table("legacy", columns=None)
+    branches = "select id, status, cents from {legacy} union all select id, status, cents from {orders}"
+    shop.define("ledger", f"select * from ({branches}) as t where status <> 'void'").check(
+        "not_null", "ledger", "cents"
+    )
+    assert shop.night(-1).tonight(cents=(FRENCH, "null")).night(0).found()[0] == "orders"
+
+
+@on("duckdb")
+def test_a_day_that_a_joined_table_lacks_is_its_fault(shop):
+    shop.engine.execute("create table rates as select distinct created_at::date as day, 1.1 as rate from orders")
+    joined = "select order_id, order_date, rate from {stg_orders} left join {rates} on day = order_date"
+    shop.table("rates", columns=None).define("converted", joined).check("not_null", "converted", "rate").night(0)
+    assert shop.tonight().night(1).found() == ("rates", None, {})
+
+
+@on("duckdb")
+def test_a_test_that_was_made_stricter_does_not_prove_its_source_bad(shop):
+    shop.check("accepted_values", "sales", "status", values=["open", "paid"]).night(-1)
+    shop.nodes["accepted_values_sales_status"]["test_metadata"]["kwargs"]["values"] = ["paid"]
+    shop._queries["accepted_values_sales_status"] = "select 1 from sales where status <> 'paid'"
+    assert shop.night(0).incident().investigation.state == "inconclusive"

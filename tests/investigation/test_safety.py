@@ -1,5 +1,7 @@
 """What an investigation may read, spend and keep."""
 
+from datetime import UTC, datetime
+
 import pytest
 import yaml
 
@@ -8,6 +10,7 @@ from riverhead.warehouses.duckdb import DuckDB
 from tests.support.built import Built
 from tests.support.engines import on
 from tests.support.helpers import cli, contents
+from tests.support.project import START
 from tests.support.serving import do_chores, serving, token
 
 pytestmark = on("duckdb")
@@ -112,9 +115,12 @@ def test_a_server_runs_no_sql_and_reads_no_table_of_an_upload_only_token(shop, q
     secrets = [token("first", "upload", first), token("plain", "upload")]
     with serving(folder=folder) as server:
         shop.record = lambda run, _: (server.upload(run, secrets.pop(0)).raise_for_status(), do_chores(folder, []))
-        shop.night(-1).singular("planted", "select * from {stg_orders} where market = 'planted' or amount is null")
+        today = (datetime.now(UTC) - START).days  # a server investigates only what is recent by its own clock
+        shop.night(today - 1).singular(
+            "planted", "select * from {stg_orders} where market = 'planted' or amount is null"
+        )
         shop.define("report", "select *, 'planted' as note from {sales}").check("not_null", "report", "amount")
-        shop.tonight(**NO_AMOUNT).night(0)
+        shop.tonight(**NO_AMOUNT).night(today)
     found = [shop.riverhead.incident(each.id).investigation for each in shop.riverhead.incidents()]
     assert state in {each.state for each in found if each}
     assert not any(word in "".join(queries) for word in ("planted", "report"))

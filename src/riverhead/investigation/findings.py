@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 
 from riverhead.artifacts.secrets import MASK
+from riverhead.domain.changes import ChangeKind
 from riverhead.domain.findings import CheckKind
 from riverhead.domain.incidents import GroupedFinding
 from riverhead.domain.runs import AnomalyKind, Outcome
 from riverhead.investigation import monitored
 from riverhead.investigation.core.origins import Origin
 from riverhead.investigation.core.symptoms import Kind, Symptom, built_in_sql, orphans_of, symptom_of_sql
-from riverhead.investigation.leads import first_lead, is_missing
-from riverhead.investigation.loads import during
+from riverhead.investigation.edits import bad_rows
+from riverhead.investigation.leads import Lead, first_lead, is_missing, query_of
 from riverhead.investigation.probe import DeadEndError, Probe, all_of
 from riverhead.investigation.walk import Walk
 from riverhead.lineage.parser import parse_query
@@ -34,7 +35,7 @@ def priority(finding: GroupedFinding) -> int | None:
 def origins(probe: Probe, walk: Walk, finding: GroupedFinding) -> Iterator[Origin]:
     node = finding.resource
     if finding.kind == CheckKind.TEST and finding.outcome is not Outcome.ERROR:
-        yield from walk.origins(first_lead(probe, _symptom_of_test(probe, finding)))
+        yield from _of_test(probe, walk, finding)
     elif probe.case.is_origin(node) and finding.outcome is not Outcome.ERROR:
         yield from filter(None, [monitored.origin_at_source(probe, finding)])
     elif finding.outcome is Outcome.ERROR or any(sign.trouble is AnomalyKind.SCHEMA for sign in finding.signs):
@@ -44,17 +45,42 @@ def origins(probe: Probe, walk: Walk, finding: GroupedFinding) -> Iterator[Origi
         for sign in finding.signs:
             is_null = sign.trouble is AnomalyKind.NULLS
             if sign.column and (is_null or (sign.trouble is AnomalyKind.MORE_ROWS and not key.dimensions)):
-                among = during(probe, node, key, window)[0] if window else f"{key.where}\n" if key.where else ""
-                nulls = is_missing(probe, node, sign.column, or_blank=True)
-                symptom = Symptom(
-                    node, Kind.NULL if is_null else Kind.DUPLICATE, (sign.column,), nulls if is_null else ""
+                nulls = is_missing(probe, node, sign.column, or_blank=True) if is_null else ""
+                symptom = Symptom(node, Kind.NULL if is_null else Kind.DUPLICATE, (sign.column,), nulls)
+                yield from _of_rows(
+                    probe, walk, first_lead(probe, symptom, monitored.rows_watched(probe, node, key, window))
                 )
-                yield from walk.origins(first_lead(probe, symptom, among))
                 break
-        yield from monitored.origins_of_move(probe, finding, walk.inputs, walk.edits)
+        else:
+            if walk.edits.are_made and (figure := monitored.figure_of(probe, finding)):
+                yield from filter(None, [walk.edits.cause(figure, [node])])
+        yield from monitored.origins_of_move(probe, finding, walk.inputs)
 
 
-def _symptom_of_test(probe: Probe, finding: GroupedFinding) -> Symptom:
+def _of_test(probe: Probe, walk: Walk, finding: GroupedFinding) -> Iterator[Origin]:
+    test = probe.case.lineage.nodes[finding.check]
+    if symptom := _symptom_of_test(probe, finding):
+        # A test that was made stricter finds rows that were always there.
+        is_edited = probe.case.evidence.change(ChangeKind.CODE, finding.check, finding) and finding.good_at
+        yield from _of_rows(probe, walk, first_lead(probe, symptom)._replace(is_weak=bool(is_edited)))
+        return
+    if test.sql and test.sql in probe.case.vetted and MASK not in test.sql:
+        figure, read = bad_rows(test.sql.strip().removesuffix(";"), None), [finding.resource, *test.parents]
+        yield from filter(None, [walk.edits.cause(figure, read)])
+    raise DeadEndError(f"{finding.name} is not a trusted filter on the rows of one table")
+
+
+def _of_rows(probe: Probe, walk: Walk, lead: Lead) -> Iterator[Origin]:
+    symptom = lead.symptom
+    query, read = query_of(probe, symptom, lead.among), [lead.node, *(symptom.parent or ())[:1]]
+    if origin := walk.edits.cause(bad_rows(query, lead.bad_rows), read):
+        column = symptom.columns[0] if origin.node == lead.node and symptom.kind in (Kind.NULL, Kind.VALUE) else None
+        yield origin._replace(column=column, query=query, trail=tuple(dict.fromkeys([*origin.trail, lead.node])))
+    # An edit that could not be tested may have let in rows that were always there.
+    yield from walk.origins(lead._replace(is_weak=lead.is_weak or bool(walk.edits.untested)))
+
+
+def _symptom_of_test(probe: Probe, finding: GroupedFinding) -> Symptom | None:
     case, adapter, dialect = probe.case, probe.warehouse.target.type, probe.dialect.name
     test, sql = case.tests.get(finding.check), case.lineage.nodes[finding.check].sql
     if test is None:
@@ -73,6 +99,4 @@ def _symptom_of_test(probe: Probe, finding: GroupedFinding) -> Symptom:
             built_in_sql(test, probe.column(node, column), dialect) if column and not test.config.get("where") else None
         )
     query = parse_query(sql, adapter) if sql and len(test.parents) == 1 else None
-    if not (symptom := symptom_of_sql(query, node, dialect) if query else None):
-        raise DeadEndError(f"{finding.name} is not a trusted filter on the rows of one table")
-    return symptom
+    return symptom_of_sql(query, node, dialect) if query else None

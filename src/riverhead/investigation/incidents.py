@@ -11,7 +11,7 @@ from riverhead.domain.errors import OverLimitError, RiverheadError, UnreachableE
 from riverhead.domain.findings import CheckKind
 from riverhead.domain.formats import join_some
 from riverhead.domain.incidents import MACHINE, Event, GroupedFinding, Incident, Severity
-from riverhead.domain.investigations import RECENT, Investigation, InvestigationState
+from riverhead.domain.investigations import RECENT, Investigation, InvestigationState, Trouble
 from riverhead.domain.tables import Usage
 from riverhead.incidents.queries.findings import load_findings, save_investigations
 from riverhead.incidents.update import regroup
@@ -147,14 +147,16 @@ class _Investigator:
         state = InvestigationState.INCONCLUSIVE if probe.queries else InvestigationState.SKIPPED
         steps = tuple(replace(each, sql=withhold_lookalikes(each.sql)) for each in probe.steps)
         result = replace(self._result(finding, state, why), steps=steps, cleared=tuple(sorted(walk.edits.cleared)))
-        return self._run.secrets.mask(self._confirmed(result, origin, case, finding) if origin else result)
+        result = self._confirmed(result, origin, case, finding) if origin else result
+        return self._run.secrets.mask(replace(result, reason=f"{result.reason} {walk.edits.note}".strip()))
 
     def _confirmed(self, result: Investigation, origin: Origin, case: Case, finding: GroupedFinding) -> Investigation:
         test = case.tests.get(finding.check) if finding.kind == CheckKind.TEST else None
         if not (self._run.settings.sample_rows and (not test or self._rules.rows_for(test))):
+            has_values = origin.segment.conditions or origin.trouble is Trouble.VALUES
             # Whoever keeps rows out of the store wants their values kept out too.
             text = sentences(origin._replace(segment=Segment())).partition(" No segment")[0]
-            origin = origin._replace(segment=Segment(), query=None if origin.segment.conditions else origin.query)
+            origin = origin._replace(segment=Segment(), query=None if has_values else origin.query)
         else:
             text = sentences(origin)
         return replace(
@@ -180,7 +182,9 @@ class _Investigator:
 
 def _dead_end(case: Case, walk: Walk) -> str:
     text = "No load and no edit upstream accounts for it."
-    if lead := walk.furthest:
+    if walk.dead_end:
+        text = walk.dead_end
+    elif lead := walk.furthest:
         is_source = case.is_origin(lead.node)
         then = "but nothing shows that they are new there" if is_source else "but no input or edit accounts for them"
         text = f"The bad rows were followed to {case.label(lead.node)}, {then}."

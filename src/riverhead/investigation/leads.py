@@ -10,7 +10,7 @@ from riverhead.investigation.core.symptoms import Kind, Symptom
 from riverhead.investigation.probe import DeadEndError, Probe, all_of, where
 
 _FOLLOWED, _READ = 500, 5_000  # rows
-_MOST, _DISTINCT = 0.5, 0.4
+_MOST, _ENOUGH, _DISTINCT = 0.5, 0.4, 0.4
 
 
 class Lead(NamedTuple):
@@ -22,6 +22,7 @@ class Lead(NamedTuple):
     among: str = ""  # SQL for the rows that those of the step before came from
     is_weak: bool = False  # rows that were always like this could give the same answers
     trail: tuple[str, ...] = ()  # from this table to the failing check's
+    share: float = 1  # of that check's bad rows that came this way
 
     @property
     def node(self) -> str:
@@ -80,7 +81,7 @@ def next_lead(probe: Probe, lead: Lead, symptom: Symptom, copies: Mapping[str, s
     keyed = [pair for pair in zip(keys_of(rows, list(link.values())), rows, strict=True) if pair[0] in wanted]
     bad = [row for _, row in keyed if row["rh_bad"]]
     explained = len({key for key, row in keyed if row["rh_bad"]}) / len(wanted)
-    if explained < _MOST:
+    if explained < _ENOUGH:
         which = "few" if bad else "none"
         probe.answer(f"Of the rows that the bad ones come from, {which} {_described(probe, symptom, 2)}.")
         return None
@@ -92,8 +93,9 @@ def next_lead(probe: Probe, lead: Lead, symptom: Symptom, copies: Mapping[str, s
     total = round(scale * (len(bad) if count == len(rows) else bad_count))
     about = "" if not is_sampled else "About " if are_distinct else "At least "
     probe.answer(f"{about}{plural(total, 'row')} {_described(probe, symptom, total)} here already.", total)
+    share = lead.share * explained
     is_weak = lead.is_weak or not link or len(bad) < _MOST * len(keyed)
-    return Lead(symptom, _followed(bad, symptom), total, among, is_weak, (symptom.node, *lead.trail))
+    return Lead(symptom, _followed(bad, symptom), total, among, is_weak, (symptom.node, *lead.trail), share)
 
 
 def read_rows(probe: Probe, node: str, condition: str, first: Sequence[str] = ()) -> list[Row]:

@@ -25,7 +25,7 @@ from riverhead.privacy.core.values import kind_of_column
 
 _DAY, _WEEK, _BASELINE = timedelta(days=1), timedelta(days=7), timedelta(days=21)
 _SAMPLE = 4_000  # rows of each of a load's bad ones, its good ones, and earlier loads
-_MAX_LABEL_LENGTH = 60
+_MAX_LABEL_LENGTH, _MAX_LISTED = 60, 100
 _TIMES = (TypeClass.DATE, TypeClass.TIMESTAMP, TypeClass.INSTANT)
 
 
@@ -47,9 +47,10 @@ def write_times(probe: Probe, node: str) -> list[str]:
 
 
 def days_of(rows: Iterable[Row], key: ScanKey) -> Window | None:
-    """Return the whole days that these rows are dated."""
-    times = sorted(filter(None, (as_time(row.get((key.time_column or "").lower())) for row in rows)))
-    if not times or not 1900 < times[0].year <= times[-1].year < 9000:
+    """Return the whole days that these rows are dated, if all of them are."""
+    found = [as_time(row.get((key.time_column or "").lower())) for row in rows]
+    times = sorted(filter(None, found))
+    if not times or None in found or not 1900 < times[0].year <= times[-1].year < 9000:
         return None
     first, last = (datetime.combine(each.date(), time(), UTC) for each in (times[0], times[-1]))
     return first, last + _DAY
@@ -226,7 +227,8 @@ class Load:
         elif trouble in (Trouble.MISSING_ROWS, Trouble.NO_LOAD):
             query = self._count_by_day(inside)
         else:
-            query = query_of(probe, Symptom(node, Kind.VALUE, (), all_of(*inside)), self._filter)
+            chosen = self._singling_out(bad, column) if len(bad) < len(self.now) else ""
+            query = query_of(probe, Symptom(node, Kind.VALUE, (), chosen or all_of(*inside)), self._filter)
         spelled = {name: each.name for name, each in probe.columns(node).items()}
         conditions = tuple(Condition(spelled[each.column], each.values) for each in segment.conditions)
         segment = segment._replace(conditions=conditions)
@@ -255,6 +257,20 @@ class Load:
     def lost_segment(self, deficit: float) -> Segment:
         now = [self._labels[id(row)] for row in self.now]
         return segments.changed_segment(self.usual_shares, now, deficit) if now else Segment()
+
+    def _singling_out(self, bad: Sequence[Row], column: str | None) -> str:
+        """Return SQL for the bad rows by up to a hundred of their values, of a column that no good row shares."""
+        marked = set(map(id, bad))
+        good = [self._labels[id(row)] for row in self.now if id(row) not in marked]
+        found = []
+        for name in self._labels[id(bad[0])] if bad else ():
+            values = {self._labels[id(row)][name] for row in bad} - {None}
+            if values and values.isdisjoint(row[name] for row in good):
+                found.append((name != column or len(values) > _MAX_LISTED, len(values), name, sorted(values, key=str)))
+        if not found:
+            return ""
+        *_, name, listed = min(found)
+        return self._probe.is_in(self.node, name, listed[:_MAX_LISTED], withheld=False)
 
     def _count_by_day(self, conditions: Sequence[str]) -> str:
         """Return the query that shows rows to be missing, since they cannot be shown themselves."""

@@ -3,20 +3,24 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime, time, timedelta
 
+from sqlglot import exp
+
 from riverhead.domain.incidents import Aspect, GroupedFinding
 from riverhead.domain.metrics import ScanKey
 from riverhead.domain.runs import Anomaly, AnomalyKind, Window
+from riverhead.domain.tables import TypeClass
 from riverhead.incidents.core.evidence import onset
 from riverhead.investigation import sources
 from riverhead.investigation.core.origins import Origin, schema_change
-from riverhead.investigation.edits import Edits
+from riverhead.investigation.edits import Edits, Figure, moved
 from riverhead.investigation.inputs import Inputs
-from riverhead.investigation.loads import time_key
-from riverhead.investigation.probe import Probe
+from riverhead.investigation.loads import during, time_key
+from riverhead.investigation.probe import Probe, where
 from riverhead.lineage.relation import Ref
 
 _DAY = timedelta(days=1)
 _MAX_SOURCES = 3
+_MATERIAL_ROWS, _MATERIAL_SIZE = 0.02, 0.1
 _DIRECTIONS = {AnomalyKind.FEWER_ROWS: -1, AnomalyKind.STALE: -1, AnomalyKind.MORE_ROWS: 1}
 
 
@@ -72,8 +76,30 @@ def origins_of_error(probe: Probe, finding: GroupedFinding, edits: Edits) -> Ite
             yield origin._replace(trail=(node, finding.resource))
 
 
-def origins_of_move(probe: Probe, finding: GroupedFinding, inputs: Inputs, edits: Edits) -> Iterator[Origin]:
-    """Yield the edits and the loads upstream of a model that move its count of rows or its values."""
+def figure_of(probe: Probe, finding: GroupedFinding) -> Figure | None:
+    """Return the figure of a model that its monitor or metric found off."""
+    node, (key, window), dialect = finding.resource, scope_of(probe, finding), probe.dialect
+    rows = f"FROM {probe.table(node)} AS t{where(rows_watched(probe, node, key, window))}"
+    for sign in sorted(finding.signs, key=lambda each: bool(each.column)):
+        if direction := _DIRECTIONS.get(sign.trouble):
+            return moved("the count of rows", f"SELECT COUNT(*) {rows}", _MATERIAL_ROWS, direction)
+        if sign.column in probe.readable(node, [sign.column]):
+            column = probe.column(node, sign.column)
+            if probe.columns(node)[sign.column].type_class is not TypeClass.NUMBER:
+                return moved(
+                    f"the count of values of {sign.column}", f"SELECT COUNT(DISTINCT {column}) {rows}", _MATERIAL_SIZE
+                )
+            size = dialect.render(dialect.as_double(exp.Abs(this=exp.var(column))))
+            return moved(f"the mean size of {sign.column}", f"SELECT AVG({size}) {rows}", _MATERIAL_SIZE)
+    return None
+
+
+def rows_watched(probe: Probe, node: str, key: ScanKey, window: Window | None) -> str:
+    return during(probe, node, key, window)[0] if window else f"{key.where}\n" if key.where else ""
+
+
+def origins_of_move(probe: Probe, finding: GroupedFinding, inputs: Inputs) -> Iterator[Origin]:
+    """Yield the loads upstream of a model that move its count of rows or its values."""
     node, case = finding.resource, probe.case
     asked: dict[str, list[Anomaly]] = {}
     for sign in finding.signs:
@@ -82,9 +108,7 @@ def origins_of_move(probe: Probe, finding: GroupedFinding, inputs: Inputs, edits
         carrying = inputs.carrying_rows(node, direction) if direction else []
         for each in dict.fromkeys([*carrying, *above]):
             # A table that is here for no column is counted or summed, so any change in its rows matters.
-            rows = direction if each in carrying else 0 if each == node or not above[each] else None
-            if origin := edits.cause_of_move(each, above.get(each, []), rows):
-                yield origin._replace(trail=tuple(dict.fromkeys([each, node])))
+            rows = direction if each in carrying else None if above[each] else 0
             if case.is_origin(each):
                 either = [AnomalyKind.FEWER_ROWS, AnomalyKind.MORE_ROWS] if rows == 0 else []
                 kinds = [AnomalyKind.MORE_ROWS if rows == 1 else AnomalyKind.FEWER_ROWS] if rows else either

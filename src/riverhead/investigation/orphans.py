@@ -1,11 +1,12 @@
 """Decide whether keys that match nothing are wrong themselves, or the rows that they refer to are lost."""
 
 from collections.abc import Sequence
+from datetime import date
 from typing import Any
 
 from sqlglot import exp
 
-from riverhead.domain.formats import plural
+from riverhead.domain.formats import join_some, plural
 from riverhead.domain.incidents import GroupedFinding
 from riverhead.domain.investigations import Condition, Trouble
 from riverhead.domain.metrics import ROW_COUNT
@@ -30,8 +31,6 @@ def origin_of_orphans(
     probe: Probe, finding: GroupedFinding, child: Lead, lost: Sequence[Ref], values: Sequence[Any]
 ) -> Origin | None:
     """Return the origin, given the orphans in their source, and the path of the parent's key from its own."""
-    if not lost:
-        return None  # a model on the way has dropped the parents, for no reason that is known
     node, column = lost[0]
     watched = [each for each in probe.case.active if each.resource == node and each.signs]
     for each in watched:
@@ -57,21 +56,26 @@ def origin_of_orphans(
     # Keys that had a match when the check last passed have not changed, so their parents have.
     if has_shrunk or 2 * old_keys > len(values):
         is_rekeyed = rows_before == facts["rows"]
-        trouble, what = (Trouble.VALUES, "have changed") if is_rekeyed else (Trouble.MISSING_ROWS, "are gone")
+        trouble, what = (Trouble.VALUES, "changed") if is_rekeyed else (Trouble.MISSING_ROWS, "lost")
         spelled = probe.columns(node)[column].name
         count = round(rows_before - facts["rows"]) if has_shrunk and rows_before else len(values)
-        text = "" if has_shrunk else f"At least {plural(count, 'value')} of {spelled} that other rows refer to {what}."
+        text = "" if has_shrunk else f"It has {what} {plural(count, 'value')} of {spelled} that other rows refer to."
         origin = Origin(node, trouble, text, spelled if is_rekeyed else None, bad_rows=count)
         return origin if is_rekeyed else _with_keys(probe, origin, column, values)
 
+    if all(isinstance(each, date) for each in values):  # no row is to blame for the day that it is dated
+        start, end = recent_days(finding)
+        days = sorted(filter(None, map(label, values)))
+        is_recent = f"{start:%Y-%m-%d}" <= days[0] <= days[-1] <= f"{end:%Y-%m-%d}"
+        return Origin(node, Trouble.MISSING_ROWS, f"It has no rows for {join_some(days)}.") if is_recent else None
     lengths = [len(label(each) or "") for each in values]
     look_wrong = 2 * sum(not facts["shortest"] <= each <= facts["longest"] for each in lengths) > len(values)
     key = time_key(probe, node)
-    if key.time_column and not look_wrong:  # new keys may be those of new parents that did not arrive
+    is_few = len(values) <= MAX_VALUES and child.bad_rows > len(values)
+    if key.time_column and not (look_wrong or is_few):  # new keys may be those of new parents that did not arrive
         signs = [Anomaly(AnomalyKind.FEWER_ROWS)]
         if origin := sources.origin_of_anomalies(probe, node, signs, key, recent_days(finding), is_judged=False):
             return origin
-    is_few = len(values) <= MAX_VALUES and child.bad_rows > len(values)
     is_steady = rows_before == facts["rows"] and not key.time_column
     return sources.origin_of_rows(probe, child) if look_wrong or is_few or is_steady else None
 

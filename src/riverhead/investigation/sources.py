@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from statistics import fmean, pvariance
 
+from riverhead.domain.formats import plural
 from riverhead.domain.investigations import Trouble
 from riverhead.domain.metrics import ScanKey
 from riverhead.domain.runs import Anomaly, AnomalyKind, Window
@@ -42,7 +43,11 @@ def origin_of_rows(probe: Probe, lead: Lead) -> Origin | None:
     origin = load.flagged(_TROUBLES.get(symptom.kind, Trouble.VALUES), symptom.columns, _is_bad, usual or 0)
     if not lead.symptom.condition and symptom.kind is Kind.VALUE and lead.bad_rows > load.bad_rows:
         origin = origin._replace(bad_rows=lead.bad_rows, is_estimate=True)
-    return origin._replace(trail=lead.trail)
+    if symptom.kind is Kind.DUPLICATE and not are_copies:
+        count, key_text = origin.bad_rows or 0, " and ".join(symptom.columns)
+        verb = "is" if count == 1 else "are"
+        origin = origin._replace(text=f"{plural(count, 'value')} of {key_text} {verb} in more than one row.")
+    return origin._replace(trail=lead.trail, share=lead.share)
 
 
 def origin_of_anomalies(
@@ -62,9 +67,10 @@ def origin_of_anomalies(
         symptom = Symptom(node, Kind.NULL, (nulls[0],), is_missing(probe, node, nulls[0], or_blank=True))
     load = Load(probe, node, key, window, symptom)
     usual_rows, least = load.usual_rows, _JUDGED_CHANGE if is_judged else _UNJUDGED_CHANGE
+    least = least if is_judged else max(least, _MIN_T / math.sqrt(usual_rows or 1))  # a few rows vary by chance
     change = load.rows / usual_rows - 1 if usual_rows else 0
 
-    if not load.rows and (usual_rows or is_judged):
+    if not load.rows and (least < 1 or is_judged) and (usual_rows or is_judged):
         text = "No rows have been loaded" + (
             f" since {window[0]:%Y-%m-%d %H:%M} UTC." if load.window and window else "."
         )

@@ -17,7 +17,7 @@ from riverhead.investigation.orphans import origin_of_orphans
 from riverhead.investigation.probe import Probe
 from riverhead.lineage.relation import ROWS, Ref
 
-_MOST = 0.5
+_MOST, _OVERLAP = 0.5, 1.2
 
 
 class Walk:
@@ -27,11 +27,12 @@ class Walk:
         self._probe, self._case, self._finding = probe, probe.case, finding
         self.inputs, self.edits = Inputs(probe), Edits(probe, finding)
         self.furthest: Lead | None = None
+        self.dead_end = ""  # a sentence, if more is known than how far the rows were followed
 
     def origins(self, lead: Lead) -> Iterator[Origin]:
         if lead.symptom.kind is Kind.ORPHAN:
             assert lead.symptom.parent
-            yield from self._of_orphans(lead, lead.symptom.columns[0], lead.symptom.parent)
+            yield from self._of_orphans(lead, lead.symptom.columns[0], lead.symptom.parent, lead.trail)
             return
         for end in self.ends(lead):
             if origin := sources.origin_of_rows(self._probe, end) if isinstance(end, Lead) else end:
@@ -45,7 +46,7 @@ class Walk:
         if self._case.is_origin(node):
             yield lead
             return
-        if origin := self.edits.cause_of_rows(lead) or self._of_lost_column(lead):
+        if origin := self._of_lost_column(lead):
             yield origin
             return
         if kind is Kind.DUPLICATE:
@@ -53,17 +54,23 @@ class Walk:
             return
         refs = self.inputs.of(node, lead.symptom.columns)
         if kind is Kind.NULL:
-            for parent, column in refs:
-                nulls = is_missing(self._probe, parent, column, or_blank="TRIM(" in lead.symptom.condition)
-                yield from self._follow(lead, Symptom(parent, kind, (column,), nulls))
+            or_blank = "TRIM(" in lead.symptom.condition
+            nulls = (Symptom(ref[0], kind, ref[1:], is_missing(self._probe, *ref, or_blank=or_blank)) for ref in refs)
+            yield from self._follow(lead, *nulls)
             yield from self._of_unmatched(lead)
         if kind is Kind.VALUE or any(refs.values()):
             yield from self._of_values(lead)
 
-    def _follow(self, lead: Lead, symptom: Symptom, *, is_weak: bool = False) -> Iterator[Origin | Lead]:
-        copies = self.inputs.copies(lead.node, symptom.node, but=lead.symptom.columns)
-        if found := next_lead(self._probe, lead._replace(is_weak=lead.is_weak or is_weak), symptom, copies):
-            yield from self.ends(found)
+    def _follow(self, lead: Lead, *symptoms: Symptom) -> Iterator[Origin | Lead]:
+        """Follow the inputs that have the bad rows, first the one that has most."""
+        copies = (self.inputs.copies(lead.node, each.node, but=lead.symptom.columns) for each in symptoms)
+        asked = (next_lead(self._probe, lead, *pair) for pair in zip(symptoms, copies, strict=True))
+        found = sorted(filter(None, asked), key=lambda each: -each.share)
+        # If several inputs have the same rows, a filter may have let in those of only one.
+        if len({each.node for each in found}) > 1 and sum(each.share for each in found) > _OVERLAP * lead.share:
+            found = [each for each in found if not self.inputs.is_filtered(lead.node, each.node)]
+        for each in found:
+            yield from self.ends(each)
 
     def _of_lost_column(self, lead: Lead) -> Origin | None:
         """Notice a macro that has put a constant in the place of a column that its source has lost."""
@@ -92,8 +99,9 @@ class Walk:
             is_sound &= bool(copies)
         is_asked = any(step.resource != node for step in probe.steps[-1:])
         is_incremental = self._case.lineage.nodes[node].materialization == "incremental"
-        if is_sound and is_asked and is_incremental and not lead.is_weak:
+        if is_sound and is_asked and is_incremental and (len(lead.trail) == 1 or not lead.is_weak):
             text = f"{lead.bad_rows:,} rows are duplicates, though the inputs have each once: a build added them again."
+            text += f" {edit.note}" if (edit := self.edits.of(node)) else ""
             origin = Origin(node, Trouble.DUPLICATES, text, bad_rows=lead.bad_rows, trail=lead.trail)
             yield origin._replace(query=query_of(probe, lead.symptom))
 
@@ -109,11 +117,12 @@ class Walk:
             copies = self.inputs.copies(lead.node, near[0], but=lead.symptom.columns)
             symptom = Symptom(near[0], Kind.ORPHAN, (near[1],), f"NOT ({is_missing(self._probe, *near)})", far)
             if ours in lead.rows[0]:
-                yield from self._of_orphans(lead, ours, far)
+                yield from self._of_orphans(lead, ours, far, lead.trail)
             elif found := next_lead(self._probe, lead, symptom, copies):
-                yield from self._of_orphans(found, near[1], far)
+                yield from self._of_orphans(found, near[1], far, lead.trail)
 
-    def _of_orphans(self, lead: Lead, column: str, parent: Ref) -> Iterator[Origin]:
+    def _of_orphans(self, lead: Lead, column: str, parent: Ref, trail: tuple[str, ...]) -> Iterator[Origin]:
+        """Follow keys that a parent lacks. `trail` begins at the table in which the two meet."""
         probe, rows = self._probe, [row for row in lead.rows if row.get(column) is not None]
         if not rows or parent[1] not in probe.readable(parent[0], [parent[1]]):
             return
@@ -124,15 +133,13 @@ class Walk:
             if len(rows) < _MOST * len(lead.rows):
                 return
             values = [each for each in values if label(each) not in matched]
-        lost = self._where_lost(parent, values)
-        if isinstance(lost, Origin):
-            yield lost._replace(trail=(*lost.trail, *lead.trail))
+        if not (lost := self._where_lost(parent, values)):
             return
         symptom = Symptom(lead.node, Kind.VALUE, (column,), probe.is_in(lead.node, column, values))
         for end in self.ends(lead._replace(symptom=symptom, rows=rows)):
             if origin := origin_of_orphans(probe, self._finding, end, lost, values) if isinstance(end, Lead) else end:
-                is_parent = lost and origin.node == lost[0][0]
-                yield origin._replace(trail=(*(node for node, _ in lost), *lead.trail)) if is_parent else origin
+                is_parent = origin.node == lost[0][0]
+                yield origin._replace(trail=(*(node for node, _ in lost), *trail)) if is_parent else origin
 
     def _present(self, ref: Ref, values: Sequence[Any]) -> set[str | None]:
         probe, (node, column) = self._probe, ref
@@ -142,14 +149,16 @@ class Walk:
         probe.answer(f"It has {len(found):,} of the {plural(len(values), 'key')} that found no match.")
         return found
 
-    def _where_lost(self, ref: Ref, values: Sequence[Any]) -> Origin | list[Ref]:
-        """Return the edit that dropped some keys, or the path from the source that lacks them too, if there is one."""
+    def _where_lost(self, ref: Ref, values: Sequence[Any]) -> list[Ref]:
+        """Return the path of a key from its source, unless these values are there and a model drops them."""
         path = [ref]
         while not self._case.is_origin(node := path[0][0]):
-            if origin := self.edits.cause_of_loss(node, path[0][1], values):
-                return origin._replace(trail=tuple(each for each, _ in path))
             above = [each for each, how in self.inputs.of(node, [path[0][1]]).items() if not how]
-            if len(above) != 1 or len(self._present(above[0], values)) >= _MOST * len(values):
+            if len(above) != 1:
+                return []
+            if len(self._present(above[0], values)) >= _MOST * len(values):
+                names = self._case.label(above[0][0]), self._case.label(node)
+                self.dead_end = "The keys that find no match are in {}, but {} does not have them.".format(*names)
                 return []
             path.insert(0, above[0])
         return path
@@ -158,16 +167,9 @@ class Walk:
         node, columns = lead.node, lead.symptom.columns
         refs = self.inputs.of(node, columns)
         if len(columns) == 1 and not any(refs.values()) and lead.symptom.kind is Kind.VALUE:
-            for parent, column in refs:  # there are several in a union
-                yield from self._follow(
-                    lead, Symptom(parent, Kind.VALUE, (column,), self._same_values(lead, parent, column))
-                )
+            same = (Symptom(ref[0], Kind.VALUE, ref[1:], self._same_values(lead, *ref)) for ref in refs)
+            yield from self._follow(lead, *same)
             return
-        # An edit further up may have changed all rows, so that none stands out.
-        for above, names in self.inputs.columns_above(node, columns).items():
-            if above != node and (origin := self.edits.cause_of_move(above, names, None)):
-                yield origin._replace(trail=(above, *lead.trail))
-                return
         found = []
         for parent in dict.fromkeys(parent for parent, _ in refs):
             found += self._odd_inputs(lead, parent, [column for each, column in refs if each == parent])
@@ -214,5 +216,7 @@ class Walk:
                 if are_null
                 else Symptom(parent, Kind.VALUE, (name,))
             )
-            leads.append((score, Lead(symptom, rows[:500], count, among, lead.is_weak, (parent, *lead.trail))))
+            leads.append(
+                (score, Lead(symptom, rows[:500], count, among, lead.is_weak, (parent, *lead.trail), lead.share))
+            )
         return leads

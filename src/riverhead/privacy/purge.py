@@ -160,8 +160,13 @@ def _purge_investigations(db: Connection, scope: Scope, privacy: Privacy) -> Non
         # A value is a text of its own, a literal in a sentence, or one in SQL, where a number has no quotes.
         forms = (rf"^{v}$|(?<='){v}(?=')|(?<=[( ]){v}(?=[,)])" for v in map(re.escape, sorted(values)))
         patterns = [*forms, *(re.escape(value.replace("'", "''")) for value in values if "'" in value)]
-        if found.column and _any_marked(privacy, found.origin or "", [found.column]):
-            patterns.append(rf"(?<=mean size of {re.escape(found.column)} )from \S+ to \S+(?=\.)")
+        if found.origin:
+            listed = re.findall(r'["`]([^"`]+)["`] IN \(', found.query or "")
+            for name in (name for name in listed if _any_marked(privacy, found.origin, [name])):
+                patterns.append(rf"(?<={re.escape(name)}[\"`] IN \()(?:'(?:[^']|'')*'|[^')])+")
+        for name in re.findall(r"the mean size of (\w+) is", " ".join(step.answer for step in found.steps)):
+            if any(_any_marked(privacy, node, [name]) for node in found.trail):
+                patterns.append(rf"(?<=the mean size of {name} is )\S+ (?:too|instead of \S+)(?=\.)")
         if patterns:
             purge.rewrite_incident_texts(db, scope.id, [check_id], partial(re.sub, "|".join(patterns), WITHHELD))
 

@@ -19,6 +19,7 @@ _ASPECTS = {
     Trouble.DUPLICATES: _MORE_ROWS,
     Trouble.EXTRA_ROWS: _MORE_ROWS[::-1],
     Trouble.MISSING_ROWS: (Aspect.MISSING_ROWS,),
+    Trouble.NO_LOAD: (Aspect.MISSING_ROWS,),
     Trouble.EDIT: (Aspect.CHANGE,),
 }
 _TITLES = {
@@ -28,6 +29,7 @@ _TITLES = {
     Trouble.DUPLICATES: "Duplicate rows in {table}",
     Trouble.EXTRA_ROWS: "More rows than usual in {table}",
     Trouble.MISSING_ROWS: "Rows are missing from {table}",
+    Trouble.NO_LOAD: "{label} is stale",
     Trouble.EDIT: "Checks fail after a change to {table}",
 }
 
@@ -40,10 +42,9 @@ def investigation_of(findings: Iterable[GroupedFinding], root: str) -> Investiga
 
 def with_proofs(findings: Sequence[GroupedFinding]) -> list[GroupedFinding]:
     """Return the findings with the suspects that remain after their investigations and those of the others."""
-    # A load that never came may be one of many that a loader owes, which the suspects already say.
     proofs: dict[str, list[tuple[Investigation, GroupedFinding]]] = {}
     for each in findings:
-        if (proof := each.investigation) and proof.origin and proof.trouble in _ASPECTS:
+        if (proof := each.investigation) and proof.origin and proof.trouble:
             proofs.setdefault(proof.origin, []).append((proof, each))
     if not any(each.investigation for each in findings):
         return list(findings)
@@ -54,7 +55,7 @@ def _suspects(
     finding: GroupedFinding, proofs: Mapping[str, list[tuple[Investigation, GroupedFinding]]]
 ) -> tuple[Suspect, ...]:
     own = finding.investigation
-    if own and own.origin and own.trouble in _ASPECTS:
+    if own and own.origin and own.trouble:
         # An edit of a macro may be behind several such origins.
         macros = (s for s in finding.suspects if s.prior == costs.SHARED_EDIT and own.trouble is Trouble.EDIT)
         shared = (replace(each, prior=costs.ALSO_PROVED, link=costs.CERTAIN) for each in macros)
@@ -91,12 +92,18 @@ def as_proved(inferred: Diagnosis, findings: Sequence[GroupedFinding], nodes: Ma
     refuted = [f"The edit{'s' * (len(labels) > 1)} of {join_some(labels)} did not cause it."] if labels else []
     if not (proof and proof.origin == inferred.root and (node := nodes.get(inferred.root))):
         return replace(inferred, reasons=(*inferred.reasons, *refuted))
-    if proof.trouble is None or proof.trouble not in _TITLES:
-        return replace(inferred, reasons=(*inferred.reasons, *refuted), confidence="high")
+    assert proof.trouble
     table = f"the source {node.label}" if node.type == "source" else node.label
-    title = _TITLES[proof.trouble].format(table=table, column=f"{table}.{proof.column}" if proof.column else table)
+    title = _TITLES[proof.trouble].format(
+        label=node.label, table=table, column=f"{table}.{proof.column}" if proof.column else table
+    )
     reached = [*reversed(proof.trail), *(each.resource for each in findings if each.active)]
     names = [nodes[key].label for key in dict.fromkeys(reached) if key != inferred.root and key in nodes]
     more = f" and {plural(len(names) - 1, 'more model')}" if len(names) > 1 else ""
     reach = [f"It reaches {names[0]}{more}."] if names else []
-    return Diagnosis(inferred.root, title, (proof.reason, *reach, *refuted), "high")
+    # One load may have several faults.
+    others = (
+        each.investigation for each in findings if each.investigation and each.investigation.origin == proof.origin
+    )
+    faults = {(each.trouble, each.column): each.reason for each in (proof, *others, proof)}
+    return Diagnosis(inferred.root, title, (*faults.values(), *reach, *refuted), "high")

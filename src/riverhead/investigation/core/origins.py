@@ -8,6 +8,7 @@ from riverhead.domain.formats import join_some, plural
 from riverhead.domain.investigations import Condition, Trouble
 from riverhead.investigation.core.segments import Segment
 
+_NEARLY_ALL = 0.85
 _WHAT = {
     Trouble.NULLS: "{rows} {has} no {column}",
     Trouble.VALUES: "{rows} {has} unexpected values{of_column}",
@@ -28,9 +29,15 @@ class Origin(NamedTuple):
     is_estimate: bool = False
     query: str | None = None
     trail: tuple[str, ...] = ()
+    share: float = 1  # of the failing check's bad rows
 
 
 def sentences(origin: Origin) -> str:
+    rest = f" That accounts for about {origin.share:.0%} of the failing rows." if origin.share < _NEARLY_ALL else ""
+    return _what_and_where(origin) + rest
+
+
+def _what_and_where(origin: Origin) -> str:
     text, count = origin.text, origin.bad_rows or 0
     if not text:
         verbs = (

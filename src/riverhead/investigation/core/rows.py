@@ -11,7 +11,7 @@ from typing import Any
 
 Row = Mapping[str, Any]  # by the columns' names in lower case
 _IDENTIFIER = re.compile(r"(^|_)(id|key|sk|pk|uuid)$")
-_MAX_LINK_COLUMNS = 3
+_MAX_LINK_COLUMNS = 5
 _MIN_ROWS = 10
 _LEAST_SPREAD = 0.1  # of logarithms, so that a slight move of a constant is not odd
 
@@ -30,7 +30,7 @@ def keys_of(rows: Iterable[Row], columns: Sequence[str]) -> list[tuple[str | Non
 
 
 def choose_link(rows: Sequence[Row], columns: Iterable[str]) -> list[str]:
-    """Return the few columns that best identify these rows. Ids and codes are less often updated than the rest."""
+    """Return the few columns that best identify these rows. An id alone may recur in another input of a union."""
     distinct = {
         name: len(set(keys_of(rows, [name])))
         for name in columns
@@ -38,8 +38,8 @@ def choose_link(rows: Sequence[Row], columns: Iterable[str]) -> list[str]:
     }
     ids = [name for name in distinct if _IDENTIFIER.search(name) and 2 * distinct[name] >= max(distinct.values())]
     ranked = sorted(distinct, key=lambda name: (name not in ids, isinstance(rows[0][name], date), -distinct[name]))
-    is_enough = ids and _MIN_ROWS <= len(rows) <= 2 * distinct[ranked[0]]
-    return ranked[: 1 if is_enough else _MAX_LINK_COLUMNS]
+    # A time may fall on another day after a cast, so it is used only if there is no id.
+    return [name for name in ranked if not (ids and isinstance(rows[0][name], date))][:_MAX_LINK_COLUMNS]
 
 
 def is_whole(value: object) -> bool:
