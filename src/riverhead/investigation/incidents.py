@@ -1,8 +1,9 @@
 """Investigate a scope's incidents within their limits and the day's budget, and feed the results to the grouping."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from functools import cached_property
+from itertools import groupby, islice
 from time import monotonic
 
 from msgspec.structs import replace
@@ -30,7 +31,8 @@ from riverhead.store import incidents
 from riverhead.store.lineage import ProjectIndex
 from riverhead.warehouses.base import Warehouse
 
-_MAX_ROUNDS, _MAX_FINDINGS = 3, 3
+_MAX_ROUNDS = 3
+_MAX_CANDIDATES, _MAX_TRIED = 8, 2  # of an incident's findings of one kind
 
 
 def investigate(run: MonitorRun, only: Collection[int] = ()) -> None:
@@ -111,14 +113,16 @@ class _Investigator:
         ranked = [each for each in findings if priority(each) is not None]
         ranked.sort(key=lambda each: (priority(each), each.resource != incident.root, each.check))
         # If no test can be followed, a source's own monitor still can.
-        chosen = [*ranked[: _MAX_FINDINGS - 1], *[e for e in ranked[_MAX_FINDINGS - 1 :] if priority(e) != 1][:1]]
+        chosen = [each for _, alike in groupby(ranked, priority) for each in islice(alike, _MAX_CANDIDATES)]
         with run.store.reading() as db:
             case = load_case(db, run.scope, ProjectIndex(db, run.scope.id), chosen, self._active)
         probe = Probe(case, warehouse, self._privacy, run.settings.investigation.queries, self._deadline)
         usage, began, results = Usage(), monotonic(), dict[int, Investigation]()
         with warehouse.metered(usage, budget.left):
-            for finding in chosen:
+            tried: Counter[int | None] = Counter()
+            for finding in (each for each in chosen if tried[priority(each)] < _MAX_TRIED):
                 results[finding.id] = self._of_finding(probe, finding)
+                tried[priority(finding)] += bool(results[finding.id].steps)
                 if results[finding.id].is_confirmed:
                     break
         budget.spend(usage)
@@ -129,7 +133,7 @@ class _Investigator:
 
     def _of_finding(self, probe: Probe, finding: GroupedFinding) -> Investigation:
         walk, origin, case = Walk(probe, finding), None, probe.case
-        probe.steps = []
+        probe.steps, queries = [], probe.queries
         try:
             origin = next(origins(probe, walk, finding), None)
             why = _dead_end(case, walk)
@@ -144,7 +148,7 @@ class _Investigator:
             if self._run.context.environ.get("RIVERHEAD_DEBUG"):
                 raise
             why = f"It failed with an internal error: {type(error).__name__}; set RIVERHEAD_DEBUG=1 for a traceback."
-        state = InvestigationState.INCONCLUSIVE if probe.queries else InvestigationState.SKIPPED
+        state = InvestigationState.INCONCLUSIVE if probe.queries > queries else InvestigationState.SKIPPED
         steps = tuple(replace(each, sql=withhold_lookalikes(each.sql)) for each in probe.steps)
         result = replace(self._result(finding, state, why), steps=steps, cleared=tuple(sorted(walk.edits.cleared)))
         result = self._confirmed(result, origin, case, finding) if origin else result

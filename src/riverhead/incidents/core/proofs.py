@@ -37,7 +37,7 @@ _TITLES = {
 def investigation_of(findings: Iterable[GroupedFinding], root: str) -> Investigation | None:
     """Return the investigation that speaks for an incident: that of its root, else a confirmed one, else the last."""
     found = (each.investigation for each in findings if each.investigation and each.investigation.reason)
-    return max(found, key=lambda each: (each.origin == root, each.is_confirmed, len(each.trail), each.at), default=None)
+    return max(found, key=lambda each: (each.origin == root, each.is_confirmed, len(each.steps), each.at), default=None)
 
 
 def with_proofs(findings: Sequence[GroupedFinding]) -> list[GroupedFinding]:
