@@ -32,7 +32,7 @@ def investigations(rows):
         tempfile.TemporaryDirectory() as folder,
         chdir(folder),
     ):
-        shop = Built(engine, Riverhead(), rows // DAYS).check("unique", "sales", "order_id")
+        shop = Built(engine, Riverhead(warn=lambda _: None), rows // DAYS).check("unique", "sales", "order_id")
         shop.check("not_null", "sales", "amount").check("not_null", "sales", "tier")
         shop.check("accepted_values", "sales", "status", values=["open", "paid"])
         shop.singular("plausible", "select * from {daily} where mean_amount > 500")
@@ -44,7 +44,7 @@ def investigations(rows):
             start = time.perf_counter()
             engine.execute("select count(distinct country) from orders")
             seconds = time.perf_counter() - start
-            usage = measure([RIVERHEAD, "incidents", "investigate", shop.incident().id])
+            usage = measure([RIVERHEAD, "incidents", "investigate", shop.incident().id], allowed=(0, 1))
             yield name, shop.incident().investigation, usage.megabytes, seconds
             engine.execute(f"delete from orders where id >= {DAYS * shop.daily}")
 

@@ -23,7 +23,7 @@ from riverhead.monitors.core.choices import is_sensitive, is_write_time, look_li
 from riverhead.monitors.scans.source import Scan, ScanSource
 from riverhead.privacy.core.values import kind_of_column
 
-_DAY, _WEEK, _BASELINE = timedelta(days=1), timedelta(days=7), timedelta(days=21)
+_DAY, _WEEK, _WEEKS = timedelta(days=1), timedelta(days=7), 3
 _SAMPLE = 4_000  # rows of each of a load's bad ones, its good ones, and earlier loads
 _MAX_LABEL_LENGTH, _MAX_LISTED = 60, 100
 _TIMES = (TypeClass.DATE, TypeClass.TIMESTAMP, TypeClass.INSTANT)
@@ -92,7 +92,8 @@ class Load:
         if self.window:
             start, end = self.window
             self._filter, _ = during(probe, node, key, self.window)
-            scope, seconds = during(probe, node, key, (start - _BASELINE, end))
+            # A rate of bad rows is steadier than a count, so it needs fewer days to compare with.
+            scope, seconds = during(probe, node, key, (start - (1 if symptom else _WEEKS) * _WEEK, end))
             # The load is period 0, and each day before it is one of its own.
             period = f"LEAST(FLOOR(({seconds} - {start.timestamp():.0f}) / {DAY_SECONDS}.0), 0)"
         written = (key.time_column or "") if self.window else ""
@@ -305,5 +306,5 @@ class Load:
         what += f", where {self.usual_rows:,.0f} are usual" if self.usual_rows is not None else ""
         if not self._symptom:
             return f"{what}."
-        before = "" if self.usual_rate is None else f", against {self.usual_rate:.1%} in the three weeks before"
+        before = "" if self.usual_rate is None else f", against {self.usual_rate:.1%} in the week before"
         return f"{what}. {self.bad_rows / max(self.rows, 1):.1%} are bad{before}."
