@@ -32,7 +32,7 @@ def investigations(rows):
         tempfile.TemporaryDirectory() as folder,
         chdir(folder),
     ):
-        shop = Built(engine, Riverhead(warn=lambda _: None), rows // DAYS).check("unique", "sales", "order_id")
+        shop = Built(engine, Riverhead(on_warning=lambda _: None), rows // DAYS).check("unique", "sales", "order_id")
         shop.check("not_null", "sales", "amount").check("not_null", "sales", "tier")
         shop.check("accepted_values", "sales", "status", values=["open", "paid"])
         shop.singular("plausible", "select * from {daily} where mean_amount > 500")

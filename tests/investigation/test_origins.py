@@ -55,6 +55,7 @@ def test_a_doubled_segment_is_found_in_the_source_and_a_harmless_edit_is_cleared
         ({"cents": (FRENCH, "cents * 100")}, "cents", {"country": ["FR"]}),
     ],
 )
+@pytest.mark.long
 def test_bad_values_are_followed_through_renames_casts_joins_and_aggregates(shop, change, column, segment):
     shop.check("not_null", "sales", "amount").check("not_null", "sales", "tier")
     shop.check("accepted_values", "sales", "status", values=["open", "paid"])
@@ -71,6 +72,7 @@ def test_bad_values_are_followed_through_renames_casts_joins_and_aggregates(shop
         (f"{CUSTOMERS} union all {CUSTOMERS} and i % 4 = 0", {"tier": ["gold"]}),
     ],
 )
+@pytest.mark.long
 def test_a_joined_table_that_loses_or_doubles_rows_is_the_origin(shop, customers, segment):
     shop.check("unique", "sales", "order_id").check("not_null", "sales", "tier")
     shop.check("relationships", "sales", "customer_id", to="stg_customers", field="customer_id").night(-1)
@@ -110,6 +112,7 @@ def test_an_edit_is_the_origin_if_the_old_code_is_sound(shop, model, old, new, w
         ({"country": ("channel = 'app'", "lower(country)")}, "country", {"channel": ["app"]}),
     ],
 )
+@pytest.mark.long
 def test_what_only_a_monitor_sees_is_compared_with_earlier_loads(shop, load, column, segment):
     shop.settings(monitoring={"sources": True})
     shop.monitor(-1)

@@ -121,6 +121,7 @@ def test_what_the_user_declares_wins(shop):
 
 
 @on_duckdb
+@pytest.mark.long
 def test_a_table_that_is_replaced_is_watched_whole_at_each_load(shop):
     def replace(number, amount="i"):
         loaded = f"timestamp '{day(number, 3):%Y-%m-%d %H:%M}'"
@@ -145,6 +146,7 @@ def test_a_table_that_is_replaced_is_watched_whole_at_each_load(shop):
 
 @on_duckdb
 @pytest.mark.parametrize(("name", "moved"), [("updated_at", "id % 10 = {}"), ("t", "id % 2 = {} % 2")])
+@pytest.mark.long
 def test_a_time_column_that_loses_its_rows_is_given_up_without_an_incident(shop, name, moved):
     shop.table("orders", columns=COLUMNS.replace("created_at", name)).load("orders", HISTORY)
     for number in range(4):
@@ -159,6 +161,7 @@ def test_a_time_column_that_loses_its_rows_is_given_up_without_an_incident(shop,
 
 @on_duckdb
 @pytest.mark.parametrize("days_to_ship", [1, 3])
+@pytest.mark.long
 def test_a_column_that_is_filled_in_later_is_left_out_without_an_incident(shop, days_to_ship):
     shop.table("orders").load("orders", HISTORY, amount=lambda _: None)
     for number in range(4):
@@ -204,6 +207,7 @@ def test_a_dry_run_shows_the_profile_and_then_the_scans(shop):
 
 
 @on_duckdb
+@pytest.mark.long
 def test_a_backtest_lists_the_incidents_that_would_come_and_go(shop):
     shop.table("orders").load("orders", range(-30, -12), rows=400).load("orders", [-12], rows=200)
     shop.load("orders", range(-11, -5), rows=400).load("orders", [-5], rows=355).load("orders", range(-4, 0), rows=400)

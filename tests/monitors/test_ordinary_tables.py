@@ -42,6 +42,7 @@ def test_a_snapshot_is_dated_by_its_copies_and_not_by_what_they_copy(shop):
 
 
 @on_duckdb
+@pytest.mark.long
 def test_a_table_that_people_edit_is_not_stale_when_they_rest(shop):
     shop.engine.execute("create table plans as select i as id from range(200) as t(i)")
     shop.table("plans", columns=None)
@@ -52,6 +53,7 @@ def test_a_table_that_people_edit_is_not_stale_when_they_rest(shop):
 
 
 @on_duckdb
+@pytest.mark.long
 def test_a_frequent_timer_does_not_take_the_first_night_for_an_outage(shop):
     shop.engine.execute("create table tickets as select i as id from range(5000) as t(i)")
     shop.table("tickets", columns=None)
@@ -65,6 +67,7 @@ def test_a_frequent_timer_does_not_take_the_first_night_for_an_outage(shop):
 @pytest.mark.parametrize(
     ("first", "loads"), [(0, {7: range(7)}), (3, {4: [3], 7: [4, 5, 6]})], ids=["weekly", "workdays"]
 )
+@pytest.mark.long
 def test_loads_that_rest_are_waited_for_until_their_schedule_shows(shop, first, loads):
     shop.table("orders").load("orders", range(-21, first))
     for number in range(first, 9):
@@ -101,6 +104,7 @@ def test_values_that_are_only_relabelled_are_not_called_missing_rows(shop):
 
 
 @on_duckdb
+@pytest.mark.long
 def test_a_column_that_is_often_broken_and_repaired_stays_watched(shop):
     shop.table("orders").load("orders", HISTORY).monitor()
     for number in range(10):
