@@ -14,8 +14,8 @@ from riverhead.investigation import sources
 from riverhead.investigation.core.origins import Origin, schema_change
 from riverhead.investigation.edits import Edits, Figure, moved
 from riverhead.investigation.inputs import Inputs
-from riverhead.investigation.loads import during, time_key
 from riverhead.investigation.probe import Probe, where
+from riverhead.investigation.times import during, filter_of, time_key
 from riverhead.lineage.relation import Ref
 
 _DAY = timedelta(days=1)
@@ -95,7 +95,7 @@ def figure_of(probe: Probe, finding: GroupedFinding) -> Figure | None:
 
 
 def rows_watched(probe: Probe, node: str, key: ScanKey, window: Window | None) -> str:
-    return during(probe, node, key, window)[0] if window else f"{key.where}\n" if key.where else ""
+    return during(probe, node, key, window)[0] if window else filter_of(key)
 
 
 def origins_of_move(probe: Probe, finding: GroupedFinding, inputs: Inputs) -> Iterator[Origin]:

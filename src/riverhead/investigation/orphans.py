@@ -17,9 +17,9 @@ from riverhead.investigation.core.origins import Origin
 from riverhead.investigation.core.rows import label
 from riverhead.investigation.core.segments import MAX_VALUES, Segment
 from riverhead.investigation.leads import Lead
-from riverhead.investigation.loads import during, time_key
 from riverhead.investigation.monitored import origin_at_source, recent_days
 from riverhead.investigation.probe import Probe
+from riverhead.investigation.times import during, time_key
 from riverhead.lineage.relation import Ref
 from riverhead.monitors.core.choices import is_sensitive
 from riverhead.privacy.core.values import kind_of_column

@@ -9,14 +9,16 @@ from riverhead.domain.investigations import Trouble
 from riverhead.domain.metrics import ScanKey
 from riverhead.domain.runs import Anomaly, AnomalyKind, Window
 from riverhead.domain.tables import TypeClass
+from riverhead.investigation.bad_loads import estimated, flagged
 from riverhead.investigation.core import rows, segments
 from riverhead.investigation.core.origins import Origin
 from riverhead.investigation.core.rows import Row
 from riverhead.investigation.core.segments import Segment
 from riverhead.investigation.core.symptoms import Kind, Symptom
 from riverhead.investigation.leads import Lead, is_missing
-from riverhead.investigation.loads import Load, days_of, time_key, write_times
+from riverhead.investigation.loads import Load
 from riverhead.investigation.probe import Probe
+from riverhead.investigation.times import days_of, time_key, write_times
 
 _TROUBLES = {Kind.NULL: Trouble.NULLS, Kind.DUPLICATE: Trouble.DUPLICATES}
 _MORE_OFTEN = 1.5
@@ -40,7 +42,7 @@ def origin_of_rows(probe: Probe, lead: Lead) -> Origin | None:
     are_copies = symptom.kind is Kind.DUPLICATE and rows.are_copies(lead.rows, write_times(probe, node))
     if lead.is_weak and usual is None and not (is_seen or are_copies):
         return None
-    origin = load.flagged(_TROUBLES.get(symptom.kind, Trouble.VALUES), symptom.columns, _is_bad, usual or 0)
+    origin = flagged(load, _TROUBLES.get(symptom.kind, Trouble.VALUES), symptom.columns, _is_bad, usual or 0)
     if not lead.symptom.condition and symptom.kind is Kind.VALUE and lead.bad_rows > load.bad_rows:
         origin = origin._replace(bad_rows=lead.bad_rows, is_estimate=True)
     if symptom.kind is Kind.DUPLICATE and not are_copies:
@@ -74,17 +76,13 @@ def origin_of_anomalies(
         text = "No rows have been loaded" + (
             f" since {window[0]:%Y-%m-%d %H:%M} UTC." if load.window and window else "."
         )
-        return load.origin(Trouble.NO_LOAD, None, Segment(), (), round(usual_rows or 0), is_estimate=True)._replace(
-            text=text
-        )
+        return estimated(load, Trouble.NO_LOAD, None, Segment(), usual_rows or 0, ())._replace(text=text)
     if symptom:
         usual = load.usual_rate or (_stored_null_rate(load, nulls[0]) if symptom.kind is Kind.NULL else 0) or 0
         if load.bad_rows > _MORE_OFTEN * usual * load.rows + (0 if is_judged else 3 + 0.01 * load.rows):
-            return load.flagged(_TROUBLES[symptom.kind], symptom.columns, _is_bad, usual)
+            return flagged(load, _TROUBLES[symptom.kind], symptom.columns, _is_bad, usual)
     if AnomalyKind.MORE_ROWS in kinds and usual_rows and change >= least:
-        return load.origin(
-            Trouble.EXTRA_ROWS, None, Segment(), load.now, round(load.rows - usual_rows), is_estimate=True
-        )
+        return estimated(load, Trouble.EXTRA_ROWS, None, Segment(), load.rows - usual_rows, load.now)
 
     gone = load.lost_segment(-change)
     is_short = change <= -least and (AnomalyKind.FEWER_ROWS in kinds or -change >= (gone.bad_share or 2) / 2)
@@ -101,7 +99,7 @@ def origin_of_anomalies(
     share = gone.bad_share or 0
     lost = load.rows * share / max(1 - share, 0.01) if gone.conditions else (usual_rows or 0) - load.rows
     gone = gone._replace(bad_share=1) if gone.conditions else gone
-    return load.origin(Trouble.MISSING_ROWS, None, gone, load.now, round(lost), is_estimate=True)
+    return estimated(load, Trouble.MISSING_ROWS, None, gone, lost, load.now)
 
 
 def _changed_values(load: Load, column: str, *, is_judged: bool) -> Iterator[tuple[float, Origin]]:
@@ -111,12 +109,12 @@ def _changed_values(load: Load, column: str, *, is_judged: bool) -> Iterator[tup
     if is_code and (surging := segments.surging_values(usual, list(map(rows.label, now)))):
         share = sum(usual.get((value,), 0) for value in surging)
         trouble = Trouble.NULLS if surging == {None} else Trouble.VALUES
-        yield math.inf, load.flagged(trouble, [column], lambda row: rows.label(row[column]) in surging, share)
+        yield math.inf, flagged(load, trouble, [column], lambda row: rows.label(row[column]) in surging, share)
         return
     rate = load.stored.get(("nonpositive_percent", column, None))
     rate = fmean(rows.is_not_positive(row[column]) for row in load.earlier) if load.earlier else rate and rate / 100
     if rate is not None and sum(map(rows.is_not_positive, now)) >= (3 * rate + 0.005) * len(now) + 3:
-        yield math.inf, load.flagged(Trouble.VALUES, [column], lambda row: rows.is_not_positive(row[column]), rate)
+        yield math.inf, flagged(load, Trouble.VALUES, [column], lambda row: rows.is_not_positive(row[column]), rate)
         return
 
     # Without earlier rows there is only the typical size that a monitor stored, which is a mean of roots.
@@ -143,7 +141,7 @@ def _changed_values(load: Load, column: str, *, is_judged: bool) -> Iterator[tup
     if not is_judged and 1 / _UNJUDGED_FACTOR < times < _UNJUDGED_FACTOR:
         return
     segment = Segment(conditions, 1, 0) if conditions else Segment()
-    origin = load.origin(Trouble.VALUES, column, segment, load.now, count, is_estimate=True)
+    origin = estimated(load, Trouble.VALUES, column, segment, count, load.now)
     factor = f"{times:.2g} times" if times < 100 else f"{times:,.0f} times"
     text = f"In about {count:,} rows, {origin.column} is typically {factor} its usual size."
     yield abs(math.log(times)) * math.sqrt(count), origin._replace(text=text)
