@@ -1,6 +1,6 @@
 """Investigations of six faults in a Postgres table of two million rows, and in one with a hundredth of the rows.
 
-Each is timed beside one count of the table. It makes its databases on the server that RIVERHEAD_TEST_POSTGRES names.
+Each is timed beside one scan of a column. It makes its databases on the server that RIVERHEAD_TEST_POSTGRES names.
 """
 
 import tempfile
@@ -25,7 +25,7 @@ FAULTS = {
 
 
 def investigations(rows):
-    """Yield each fault's name, its investigation, the command's peak memory, and the seconds of a count."""
+    """Yield each fault's name, its investigation, the command's peak memory, and the seconds of a scan."""
     with (
         new_postgres_database() as url,
         postgres_engine(url) as engine,
