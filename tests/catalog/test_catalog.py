@@ -80,7 +80,7 @@ def test_a_failing_column_test_is_on_the_model_the_table_and_both_columns(riverh
             "asset_id": "model.shop.orders",
             "incident_type": "column",
             "status": "acknowledged",
-            "severity": "high",
+            "severity": "normal",
             "created_at": "2026-03-02T07:00:02Z",
             "test_id": project.id("unique_orders_id"),
             "test_name": "unique",
@@ -224,7 +224,7 @@ def test_show(riverhead):
     ]
     assert (revenue["incidents"], [entry["incident_id"] for entry in revenue["upstream_incidents"]]) == ([], ["1"])
     assert (column["type"], column["checks"]) == ("dbt_column", [])
-    assert "#1 HIGH Duplicate rows in orders" in cli("show", ORDERS[1]).stdout
+    assert "#1 NORMAL Duplicate rows in orders" in cli("show", ORDERS[1]).stdout
     assert "PASS     Nightly" in cli("show", "nightly").stdout
     assert "is ambiguous" in cli("show", "id").stderr
     assert "there is no resource" in cli("show", "order").stderr

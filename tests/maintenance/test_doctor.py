@@ -62,7 +62,7 @@ def test_it_tries_every_shape_and_each_monitor_without_reading_a_row(engine, loc
     faults = {check.subject: check.detail for check in checks if check.status == "fault"}
     assert faults.keys() == {"raw.gone", "raw.timed", "raw.orders"}
     assert faults["raw.orders"].startswith("raw.orders.typo cannot run: ") and "amonut" in faults["raw.orders"]
-    assert [check.status for check in checks if check.area == "queries"] == ["ok"] * 20
+    assert [check.status for check in checks if check.area == "queries"] == ["ok"] * 21
     assert (answered, contents("store.db")) == ([], before)
 
 
@@ -73,7 +73,7 @@ def test_before_first_use_it_creates_nothing_and_finds_a_shape_that_fails_or_is_
     files = set(Path().rglob("*"))
     ran = cli("doctor")
     assert (ran.returncode, set(Path().rglob("*"))) == (0, files)
-    assert "20 kinds of query gave correct results" in ran.stdout and "Run `dbt parse`." in ran.stdout
+    assert "21 kinds of query gave correct results" in ran.stdout and "Run `dbt parse`." in ran.stdout
     assert ran.stdout.endswith("0 faults, 2 warnings.\n")
 
     seconds = DuckDBDialect.seconds

@@ -24,7 +24,9 @@ def test_aggregates_share_the_scan_and_queries_have_limits(shop):
 
     outcomes = shop.load("orders", [0], amount=lambda amount: -amount).outcomes(1)
     assert [name for name in outcomes if outcomes[name] == "fail"] == ["orders.negative", "orders.revenue"]
-    assert [incident.title for incident in shop.riverhead.incidents()] == ["Unexpected values in raw.orders.amount"]
+    assert [incident.title for incident in shop.riverhead.incidents()] == [
+        "Unexpected values in the source raw.orders.amount"
+    ]
     [detail] = shop.riverhead.metric("raw.orders:revenue")
     assert (detail.context, detail.status, detail.value < 0, len(detail.anomalies)) == ("Business", "fail", True, 1)
 

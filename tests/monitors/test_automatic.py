@@ -97,7 +97,7 @@ def test_personal_columns_and_parts_of_dates_are_no_segments(shop):
     shop.table("orders", columns=None)
     shop.settings(monitoring={"sources": True}, personal_columns={"orders.tier": True})
     results = shop.monitor()
-    assert results["orders.segments"].chosen.startswith("the shares of status (3 values), which")
+    assert results["orders.segments"].chosen.startswith("the shares of status (3 values), chosen")
     sizes = "metric_name in ('typical_size', 'average_length')"
     measured = f"select distinct column_name from data_monitoring_metrics where {sizes}"
     assert not {"d", "period", "first_name", "tier"} & set(column(shop.riverhead, measured))

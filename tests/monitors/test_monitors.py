@@ -46,7 +46,7 @@ def test_an_outage_fails_on_every_day_of_it_and_is_one_incident(shop):
     for number in range(1, 6):
         assert set(shop.outcomes(number).values()) == {"fail"}
     [incident] = shop.riverhead.incidents(include_resolved=True)
-    assert incident.title == "Rows are missing from raw.orders"
+    assert incident.title == "raw.orders is stale"
     assert values(shop, "row_count")[-5:] == [0] * 5
 
 
@@ -192,7 +192,7 @@ def test_a_renamed_column_is_one_incident_until_it_is_renamed_back(shop):
     shop.engine.execute("alter table orders rename column mail to email")
     assert shop.outcomes(3) == {"orders.schema": "pass"}
     [incident] = shop.riverhead.incidents(include_resolved=True)
-    assert (incident.title, incident.status) == ("The columns of raw.orders changed", "resolved")
+    assert (incident.title, incident.status) == ("The columns of the source raw.orders changed", "resolved")
     assert count(shop.riverhead, "schema_columns_snapshot") == 15
 
 

@@ -119,7 +119,7 @@ def test_columns_that_name_people_are_no_segments(shop):
     people = "['Ada Bell', 'Bo Chen'][1 + id % 2] as x, ['ab', 'bc'][1 + id % 2] as created_by, 'c' || id % 2 as icd10"
     shop.engine.execute(f"create table orders as select created_at, status as user_status, {people} from raw_orders")
     results = shop.table("orders", columns=None).monitor()
-    assert results["orders.segments"].chosen.startswith("the shares of user_status (3 values), which")
+    assert results["orders.segments"].chosen.startswith("the shares of user_status (3 values), chosen")
 
 
 @on("postgres")

@@ -213,7 +213,7 @@ def test_automatic_monitors_do_not_reach_a_new_source(site):
     site.upload(site.trusted)
     site.project.table("salaries", columns=None)
     assert "salaries" not in site.upload(site.plain)
-    assert site.titles() == WAITING and len(site.held()) == 3
+    assert site.titles() == WAITING and len(site.held()) == 5
 
 
 @pytest.mark.parametrize("entry_comes", ["before", "after"])

@@ -73,6 +73,8 @@ class _Investigator:
 
         results, due = dict[int, Investigation](), []
         for incident in sorted(found, key=lambda each: -Severity(each.severity).rank):
+            if incident.root.startswith("job.") and incident.id not in only:
+                continue  # the tables of a job that has not run say nothing of the cause
             members = of_incident[incident.id]
             new = [each for each in members if not each.investigation and each.bad_at > run.now - RECENT]
             new = members if incident.id in only else [] if only else new

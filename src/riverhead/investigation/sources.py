@@ -73,10 +73,12 @@ def origin_of_anomalies(
     change = load.rows / usual_rows - 1 if usual_rows else 0
 
     if not load.rows and (least < 1 or is_judged) and (usual_rows or is_judged):
-        text = "No rows have been loaded" + (
-            f" since {window[0]:%Y-%m-%d %H:%M} UTC." if load.window and window else "."
-        )
-        return estimated(load, Trouble.NO_LOAD, None, Segment(), usual_rows or 0, ())._replace(text=text)
+        since = f" since {load.window[0]:%Y-%m-%d %H:%M} UTC" if load.window else ""
+        trouble, text = Trouble.NO_LOAD, f"No rows have been loaded{since}."
+        if load.usual_rate is None and AnomalyKind.STALE not in kinds:  # the rows of earlier loads are gone too
+            trouble = Trouble.MISSING_ROWS
+            text = f"The table has no rows{since}, and none in the days before." if since else "The table is empty."
+        return estimated(load, trouble, None, Segment(), usual_rows or 0, ())._replace(text=text)
     if symptom:
         usual = load.usual_rate or (_stored_null_rate(load, nulls[0]) if symptom.kind is Kind.NULL else 0) or 0
         if load.bad_rows > _MORE_OFTEN * usual * load.rows + (0 if is_judged else 3 + 0.01 * load.rows):
