@@ -6,7 +6,9 @@
       "riverhead publish writes this relation. In dbt_project.yml, put `+materialized: ephemeral` under `models: elementary:`"
     ) }}
   {%- endif -%}
-  {%- set search = namespace(found=none if execute and columns else this) -%}
+  {#- In dbt v2, `this` of an ephemeral model is its own CTE. -#}
+  {%- set own = api.Relation.create(database=this.database, schema=this.schema, identifier=this.identifier) -%}
+  {%- set search = namespace(found=none if execute and columns else own) -%}
   {%- for place in ([schema] if schema else [this.schema, 'elementary', target.schema]) -%}
     {%- set parts = place.rpartition('.') -%}
     {%- set search.found = search.found or adapter.get_relation(parts[0] or this.database, parts[2], this.identifier) -%}
