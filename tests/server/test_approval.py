@@ -130,6 +130,10 @@ CHANGES = {
     "a filter": (lambda p: p.watch("orders", {"type": "volume", "where": "id in (from salaries)"}), "changed"),
     "Jinja": (lambda p: p.watch("orders", {"type": "volume", "where": "{{ 'salaries' }}"}), "changed"),
     "a test of Elementary": (lambda p: p.elementary("volume_anomalies", "paid", where_expression="salaries"), "added"),
+    "a bare call": (
+        lambda p: p.elementary("volume_anomalies", "paid", where_expression="var('x', 'salaries')"),
+        "added",
+    ),
     "no monitor": (lambda p: p.watch("orders"), "removed"),
 }
 

@@ -67,6 +67,23 @@ def test_from_another_folder_the_users_profile_beats_the_projects_as_in_dbt(tmp_
     assert chosen("--project-dir", str(tmp_path)).get("path") == path
 
 
+@pytest.mark.parametrize(
+    ("jinja", "value"),
+    [
+        ("dev_{{ modules.datetime.date(2026, 3, 2).strftime('%Y%m') }}", "dev_202603"),
+        ("{{ modules.datetime.date(2026, 3, 2) + modules.datetime.timedelta(days=1) }}", "2026-03-03"),
+        ("{{ run_started_at.astimezone(modules.pytz.timezone('Asia/Tokyo')).tzname() }}", "JST"),
+        ("{{ modules.re.sub('[^a-z]', '_', 'a.b') }}", "a_b"),
+        ("{{ fromjson(tojson({'a': [1]})).a }}", [1]),
+        ("{{ fromyaml('[', 'bad') }}{{ local_md5('a')[:4] }}{{ invocation_id | length }}", "bad0cc136"),
+        ("{{ 'a' if flags.FULL_REFRESH else 'b' }}{{ log('x') }}", "b"),
+    ],
+)
+def test_a_profile_may_use_what_dbt_offers_there(jinja, value):
+    Path("profiles.yml").write_text(PROFILES.replace("path: dev.duckdb", f'schema: "{jinja}"'))
+    assert chosen().get("schema") == value
+
+
 @pytest.mark.parametrize("password", ["007", "{{ a }}: 'b' #c"])
 def test_a_variable_is_text_unless_a_filter_says_otherwise(password):
     found = chosen("-t", "prod", PORT="6543", DBT_ENV_SECRET_PASSWORD=password)

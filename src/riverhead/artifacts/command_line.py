@@ -48,6 +48,8 @@ class DbtCommand:
         no_command = "which" not in args and Path(argv[0]).stem in _PROGRAMS
         start = _program_position(argv)
         self.is_a_run = not (no_command or _INFO_FLAGS & set(argv[start:]))
+        # The words that start dbt. A script of another name may not pass on what it is given.
+        self.program = list(argv[: start + 1]) if Path(argv[start]).stem in _PROGRAMS else ["dbt"]
         environ = self.environ = with_dotenv(argv[start], environ, cwd)
         for name in _FROM_VARIABLES:
             from_environment = environ.get(f"DBT_ENGINE_{name.upper()}") or environ.get(f"DBT_{name.upper()}")

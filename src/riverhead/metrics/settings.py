@@ -20,7 +20,8 @@ from riverhead.metrics.core.options import DEFAULTS, INHERITED, PipelineOptions,
 from riverhead.metrics.queries.pipeline import Key
 from riverhead.metrics.queries.polled_jobs import PolledJob, polled_jobs
 from riverhead.monitors.core.approval import refuse_jinja, texts_in
-from riverhead.monitors.core.elementary_tests import SLA_ARGUMENTS
+from riverhead.monitors.core.elementary_tests import SLA_ARGUMENTS, own_arguments
+from riverhead.monitors.queries.templates import with_saved_values
 from riverhead.runtime.context import Context
 from riverhead.runtime.workspace import Workspace
 from riverhead.store import subjects
@@ -50,7 +51,7 @@ class PipelineSettings:
                 self.errors.append(f"entry {number} of the setting `pipeline` is ignored: {error}")
         for subject in subjects.load_subjects(db, scope.id, subjects.pipeline_keys(db, scope.id)):
             try:
-                self._read_yaml(subject)
+                self._read_yaml(db, scope, subject)
             except RiverheadError as error:
                 self.errors.append(f"meta.{META_KEY}.{PIPELINE_KEY} of {subject.label} is ignored: {error}")
         for message in self.errors:
@@ -126,16 +127,17 @@ class PipelineSettings:
             self.written[key, JOB_LATENESS] = written | {"cron": job.cron, "timezone": "UTC"}
             self.declared_at |= {key: job.cron_since} if job.cron_since else {}
 
-    def _read_yaml(self, subject: Subject) -> None:
+    def _read_yaml(self, db: Connection, scope: Scope, subject: Subject) -> None:
         from riverhead.monitors.core.declarations import options_in  # loads Jinja
 
         meta = subject.definition.meta if subject.definition else {}
         block = options_in(meta).get(PIPELINE_KEY)
         refuse_jinja(block if subject.definition and subject.definition.unvetted else None)
-        refuse_jinja([test.arguments for _, test in subject.tests if test.unvetted and test.generic_name == SLA_TEST])
+        refuse_jinja([own_arguments(t) for _, t in subject.tests if t.unvetted and t.generic_name == SLA_TEST])
         for _, test in subject.tests:
             if test.generic_name == SLA_TEST:
-                given = {ours: test.arguments.get(theirs) for theirs, ours in SLA_ARGUMENTS.items()}
+                arguments = with_saved_values(db, scope, own_arguments(test))
+                given = {ours: arguments.get(theirs) for theirs, ours in SLA_ARGUMENTS.items()}
                 given |= {"deadline": given["deadline"] or "(none)", "severity": test.severity}
                 self.written[subject.key, FRESHNESS] |= {name: value for name, value in given.items() if value}
         for metric, options in _metrics_in(block):

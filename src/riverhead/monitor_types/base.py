@@ -187,6 +187,7 @@ class Declaration(Struct, frozen=True):
     column: str | None = None
     test_key: int | None = None
     may_block: bool = False  # the options are invalid, but appear to set `blocking`
+    needs_dbt: bool = False  # only dbt can render its options, and this command cannot run dbt
 
     @property
     def is_blocking(self) -> bool:

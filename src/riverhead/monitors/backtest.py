@@ -59,9 +59,8 @@ def backtest(context: Context, ref: str | None, file: Path | None, changes: Mapp
         ends = (m.progress.resolved.end for group in stored.values() for m in group if m.progress.resolved)
         since = max(ends, default=context.clock()) - timedelta(days=days)
         for scope in scopes:
-            run = MonitorRun(
-                store, scope, Workspace(context), dbt_command(context), context.clock(), other_settings=other
-            )
+            workspace, command = Workspace(context), dbt_command(context)
+            run = MonitorRun(store, scope, workspace, command, context.clock(), dry_run=True, other_settings=other)
             declared = declare(run)
             known = match_stored(declared, stored[scope.id])
             now_declared = {known[each.id].key: each for each in declared if each.id in known}

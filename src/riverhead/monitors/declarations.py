@@ -18,18 +18,19 @@ from riverhead.monitor_types.segments import Segments
 from riverhead.monitors.baseline import SubjectVersions
 from riverhead.monitors.context import MonitorRun
 from riverhead.monitors.core.approval import MonitorChange, monitor_changes
-from riverhead.monitors.core.declarations import DeclarationReader, Selected, invalid_declaration
+from riverhead.monitors.core.declarations import Selected, invalid_declaration
 from riverhead.monitors.core.identity import match_stored, resume
 from riverhead.monitors.core.rewrites import habitual
 from riverhead.monitors.queries import monitors
 from riverhead.monitors.queries.baseline import Selections
 from riverhead.monitors.queries.profiles import load_profiles
+from riverhead.monitors.templates import reader_for
 from riverhead.store import invocations, subjects
 from riverhead.store.settings import add_audit
 
 
 class ScopeDeclarations:
-    """This reads the monitors that the YAML and the settings declare. It writes nothing."""
+    """This reads the monitors that the YAML and the settings declare. It changes none."""
 
     def __init__(self, run: MonitorRun) -> None:
         self._entries: list[dict[str, Any]] = []
@@ -40,8 +41,7 @@ class ScopeDeclarations:
             keys = subjects.declaring_keys(db, run.scope.id, sources=run.settings.monitoring.sources)
             self.versions = SubjectVersions(db, run.scope.id, selections, keys)
             self._profiles = load_profiles(db, self.versions.trusted)
-        environ = run.workspace.declarations_environ if run.workspace.is_central else run.command.environ
-        self._declarer = DeclarationReader(run.settings.monitoring, environ, run.command.scoped_vars)
+        self._declarer, self._needing_dbt = reader_for(run, self.versions.trusted.values())
         self._selected = self._by_table(self.versions.trusted_selections)
         self._trusted = {
             key: self._declarer.declare(subject, self._selected[key]) for key, subject in self.versions.trusted.items()
@@ -49,7 +49,8 @@ class ScopeDeclarations:
 
     def trusted(self) -> list[Declaration]:
         """Return the monitors that may run, and the invalid declarations, which are reported as errors."""
-        declared = filter(self._has_work, chain(*self._trusted.values()))
+        working = filter(self._has_work, chain(*self._trusted.values()))
+        declared = (replace(each, needs_dbt=True) if each.test_key in self._needing_dbt else each for each in working)
         return [*map(self._with_current_columns, declared), *self._invalid]
 
     def unapproved(self) -> list[MonitorChange]:
@@ -150,6 +151,8 @@ def register(run: MonitorRun, declared: Sequence[Declaration]) -> list[ActiveMon
 def is_due(run: MonitorRun, monitor: ActiveMonitor) -> bool:
     """Return whether the minimum interval since the monitor's last scan has passed, or its table was rebuilt."""
     progress, interval = monitor.progress, timedelta(minutes=run.settings.monitoring.min_interval_minutes)
+    if monitor.declaration.needs_dbt:
+        return False
     if run.rescan or progress.checked_at is None or progress.built_at != monitor.declaration.subject.built_at:
         return True
     return not timedelta(0) <= run.now - progress.checked_at < interval

@@ -1,10 +1,14 @@
 """Read the target to connect to from profiles.yml or from the `connection` setting."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from riverhead.artifacts.command_line import DbtCommand
 from riverhead.artifacts.request import parse_vars
@@ -97,11 +101,24 @@ def _render(value: Any, where: str, environ: Mapping[str, str], variables: Mappi
     if isinstance(value, dict):
         return {key: _render(inner, f"`{key}` of {where}", environ, variables) for key, inner in value.items()}
     try:
-        return render(value, environ, variables)
+        return render(value, environ, variables, _invocation())
     except JinjaError:  # its message can quote the text, which may be a password with braces in it
-        raise UnreachableError(f"{where}: cannot render this Jinja; use only var(), env_var() and filters") from None
+        raise UnreachableError(f"{where}: cannot render this Jinja; use only what dbt allows in a profile") from None
     except RiverheadError as error:
         raise UnreachableError(f"{where}: {error}") from None
+
+
+@cache
+def _invocation() -> dict[str, Any]:
+    """Return what dbt tells a profile about its own invocation. This process stands in for it."""
+    return {
+        "run_started_at": datetime.now(UTC),
+        "invocation_id": str(uuid4()),
+        "thread_id": "MainThread",
+        "dbt_version": "",
+        "flags": defaultdict(lambda: None),
+        **dict.fromkeys(("log", "print"), lambda *_, **__: ""),
+    }
 
 
 def _secrets_in(value: Any, masked: Any) -> Iterator[str]:

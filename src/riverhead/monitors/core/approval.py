@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from riverhead.domain.errors import RiverheadError
+from riverhead.domain.jinja import is_template, with_braces
 from riverhead.domain.monitors import ELEMENTARY, META_KEY, Subject
 from riverhead.monitor_types.base import Declaration
 
@@ -49,7 +50,8 @@ def monitor_changes(old: Sequence[Declaration], new: Sequence[Declaration]) -> l
 def as_written(subject: Subject) -> dict[str, object]:
     """Return the monitor options in the subject's YAML, keyed by where they are written."""
     places = {
-        test.name: {"arguments": test.arguments, "config": test.config, "meta": test.meta} for _, test in subject.tests
+        test.name: {"arguments": with_braces(test.arguments), "config": test.config, "meta": test.meta}
+        for _, test in subject.tests
     }
     if node := subject.definition:
         blocks = {"config": node.config, "meta": node.meta, **{f"column {c.name}": c.meta for c in node.columns}}
@@ -59,7 +61,7 @@ def as_written(subject: Subject) -> dict[str, object]:
 
 
 def refuse_jinja(written: object, allowed: Set[str] = frozenset()) -> None:
-    if any(("{{" in text or "{%" in text) and text not in allowed for text in texts_in(written)):
+    if any(is_template(text) and text not in allowed for text in texts_in(written)):
         raise RiverheadError("Jinja is not allowed in monitor options that were sent with an upload-only token")
 
 

@@ -4,7 +4,7 @@ import difflib
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from dataclasses import replace as with_fields
 from typing import Any
 
@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from riverhead.domain.alerts import ALERTS_KEY
 from riverhead.domain.definitions import Definition
 from riverhead.domain.errors import RiverheadError
-from riverhead.domain.jinja import render
+from riverhead.domain.jinja import map_texts, render
 from riverhead.domain.monitors import META_KEY, PIPELINE_KEY, Subject
 from riverhead.domain.options import lower_keys, match_choice
 from riverhead.domain.pipeline import SLA_TEST
@@ -44,6 +44,8 @@ class DeclarationReader:
     settings: MonitoringSettings
     environ: Mapping[str, str]
     variables: Mapping[str, Any]
+    names: Mapping[str, Any] | None = None  # what else Jinja may use
+    compiled: Mapping[str, Any] = field(default_factory=dict)  # dbt's value for each template, or a RiverheadError
     jinja_only_in: Set[str] | None = None
 
     def propose(self, subject: Subject, selected: Sequence[Selected], trusted: Subject | None) -> list[Declaration]:
@@ -162,7 +164,14 @@ class DeclarationReader:
     def _render(self, value: Any) -> Any:
         if self.jinja_only_in is not None:
             approval.refuse_jinja(value, self.jinja_only_in)
-        return render(value, self.environ, self.variables)
+        return map_texts(value, self._render_text)
+
+    def _render_text(self, text: str) -> Any:
+        if text not in self.compiled:
+            return render(text, self.environ, self.variables, self.names)
+        if isinstance(value := self.compiled[text], RiverheadError):
+            raise value
+        return value
 
 
 def invalid_declaration(subject: Subject, name: str, problem: str, written: object) -> Declaration:

@@ -8,6 +8,7 @@ from typing import Any
 
 from riverhead.domain.definitions import Definition
 from riverhead.domain.errors import RiverheadError
+from riverhead.domain.jinja import with_braces
 from riverhead.domain.metrics import EVENT_FRESHNESS, FRESHNESS, ROW_COUNT
 from riverhead.domain.monitors import ELEMENTARY
 from riverhead.domain.option_types import parse_duration
@@ -81,6 +82,18 @@ def block_of(node: Definition | None) -> Options:
     return as_dict(node.config.get(ELEMENTARY)) | as_dict(node.meta.get(ELEMENTARY)) if node else {}
 
 
+def written_arguments(test: Definition, node: Definition | None, variables: Mapping[str, Any]) -> list[Any]:
+    """Return all that a test's options may come from, with its Jinja unrendered."""
+    _, renamed, special = _TESTS.get(test.generic_name or "", ("", {}, ()))
+    names = [*renamed, *special, *_ANOMALY_SPECIAL] if _ANOMALY.keys() <= renamed.keys() else []
+    inherited = [level.get(name) for level in (block_of(node), variables) for name in names]
+    return [own_arguments(test), test.config.get("where"), *inherited]
+
+
+def own_arguments(test: Definition) -> Options:
+    return {name: with_braces(value) for name, value in test.arguments.items() if name not in ("model", "column_name")}
+
+
 def options_of_test(
     test: Definition, node: Definition | None, variables: Mapping[str, Any], render: Render
 ) -> list[Options]:
@@ -89,7 +102,7 @@ def options_of_test(
         raise RiverheadError(f"Riverhead does not implement the test elementary.{test.generic_name}")
     kind, renamed, special = _TESTS[test.generic_name]
     is_anomaly_test = _ANOMALY.keys() <= renamed.keys()
-    arguments = {name: value for name, value in test.arguments.items() if name not in ("model", "column_name")}
+    arguments = own_arguments(test)
     for name in arguments:
         match_choice(name, [*renamed, *special, *(_ANOMALY_SPECIAL if is_anomaly_test else ()), "tags"], "argument")
     levels = (lower_keys(arguments, "arguments"), block_of(node), variables)
