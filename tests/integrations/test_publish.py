@@ -174,23 +174,6 @@ def test_adopting_needs_the_flag_and_a_finished_import(shop):
 
 
 @on("postgres")
-def test_grants_and_views_on_postgres_go_over_to_the_new_relations(shop):
-    ElementarySchema(shop.engine).models("orders").nights([when(-9)], {"orders": "success"})
-    shop.engine.execute("alter table dbt_run_results alter status type text; grant select on dbt_run_results to public")
-    shop.engine.execute("create view public.board with (security_barrier) as select status from dbt_run_results")
-    shop.engine.execute("create materialized view public.frozen as select status from dbt_run_results")
-    record(shop)
-    cli("import", "elementary")
-    done = cli("publish", "--adopt")
-    assert (done.returncode, done.stderr.count("still reads the old tables"), "frozen" in done.stderr) == (0, 1, True)
-    assert shop.engine.execute("select count(*) from public.board") == [(5,)]
-    assert shop.engine.execute("select reloptions from pg_class where relname = 'board'") == [
-        (["security_barrier=true"],)
-    ]
-    assert shop.engine.execute("select has_table_privilege('public', 'dbt_run_results', 'select')") == [(True,)]
-
-
-@on("postgres")
 def test_a_role_that_may_not_create_a_schema(shop):
     role = f"{shop.engine.database}_role"
     shop.engine.execute(f"create role {role}")

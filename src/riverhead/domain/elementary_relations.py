@@ -26,7 +26,8 @@ ALERT_VIEWS = (
 SCORE_VIEWS = ("metrics_anomaly_score", "anomaly_threshold_sensitivity")
 # They rank or sum up rows of the others.
 DERIVED_VIEWS = ("model_run_results", "snapshot_run_results", "seed_run_results", "job_run_results", "monitors_runs")
-PUBLISHED = (*PROJECT_TABLES, COLUMNS, *HISTORY_TABLES, *ALERT_VIEWS, *SCORE_VIEWS, *DERIVED_VIEWS)
+# Each comes after those that it reads, in Elementary as in Riverhead.
+PUBLISHED = (*PROJECT_TABLES, COLUMNS, *HISTORY_TABLES, *DERIVED_VIEWS, *ALERT_VIEWS, *SCORE_VIEWS)
 # Only `edr` and Elementary's own hooks read these.
 UNPUBLISHED = ("dbt_artifacts_hashes", "metadata")
 

@@ -3,7 +3,7 @@
 import math
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from threading import Event, Lock, Timer, local
 from time import monotonic
@@ -14,6 +14,7 @@ from sqlglot.errors import SqlglotError
 
 from riverhead.domain.errors import OverLimitError, UnreachableError, WarehouseError
 from riverhead.domain.tables import Table, TableColumn, TableFacts, TableHints, Usage
+from riverhead.warehouses.changes import BOUND_VIEWS, Change, Rename, apply_or_revert
 from riverhead.warehouses.dialect import Dialect
 from riverhead.warehouses.profiles import Target
 
@@ -53,6 +54,8 @@ class Warehouse(ABC):
     dialect: Dialect
     renames_with_schema = True  # whether RENAME TO takes a name with its schema
     has_grants = True
+    binds_views = False  # whether a view follows a table that is renamed, as on Postgres, whose catalog then says so
+    moves_dependents = False  # whether `change_relations` carries grants and bound views over
     is_snapshot = False  # whether it has made a private copy to read, which holds no lock and is costly to make again
     bills_bytes = False  # otherwise the cost of a query is its seconds
 
@@ -105,20 +108,17 @@ class Warehouse(ABC):
         assert self.limits.writes
         self._write([self._with_label(sql, label) for sql in statements])
 
-    def replace_by_views(self, new_names: Mapping[Table, str], creations: Sequence[str]) -> list[str]:
-        """Rename tables and views, and create the views that take their names. Return warnings for the user."""
-        for old, name in new_names.items():
-            new = self.dialect.quoted(*([old.database, old.schema] if self.renames_with_schema else []), name)
-            try:
-                self.write([f"ALTER TABLE {self.dialect.relation(old)} RENAME TO {new}"], "adopt")
-            except WarehouseError as failure:  # no engine's listing tells views from tables in the same way
-                try:
-                    self.write([self._retire_view_sql(old, new)], "adopt")
-                except WarehouseError:
-                    raise failure from None
-        self.write(creations, "publish")
-        warning = "the new views do not inherit the old tables' grants; grant access to the views again"
-        return [warning] if new_names and self.has_grants else []
+    def change_relations(self, changes: Sequence[Change]) -> list[str]:
+        """Make all of the changes or, if one fails, take back the others. Return warnings for the user."""
+        apply_or_revert(changes, self._change)
+        return []
+
+    def views_reading(self, names: Sequence[str]) -> list[str]:
+        """List the other views that are bound to relations with these names, in any schema."""
+        if not self.binds_views:
+            return []
+        sql = BOUND_VIEWS.format(names=", ".join(self.dialect.literal(name) for name in names))
+        return [".".join(row) for row in self.query(sql, "dependent views").rows]
 
     def query(self, sql: str, label: str, max_rows: int | None = None) -> ResultSet:
         """Run one read-only statement. The label appears in the warehouse's query history."""
@@ -185,8 +185,37 @@ class Warehouse(ABC):
     @abstractmethod
     def _write(self, statements: Sequence[str]) -> None: ...
 
-    def _retire_view_sql(self, view: Table, new_name: str) -> str:
-        return f"ALTER VIEW {self.dialect.relation(view)} RENAME TO {new_name}"
+    def _change(self, change: Change) -> None:
+        if not isinstance(change, Rename):
+            return self.write([change.statement(self.dialect)], "publish")
+        try:
+            self.write([self._rename_sql("TABLE", change.old, change.new)], "publish")
+        except WarehouseError as as_table:  # no two engines' listings tell views from tables in the same way
+            try:
+                self._rename_view(change.old, change.new)
+            except WarehouseError as as_view:
+                raise WarehouseError("; ".join(dict.fromkeys(map(str, (as_table, as_view))))) from None
+
+    def _rename_sql(self, kind: str, old: Table, new: Table) -> str:
+        """Return the statement that renames a TABLE or a VIEW within its schema."""
+        name = self.dialect.relation(new) if self.renames_with_schema else self.dialect.quoted(new.name)
+        return f"ALTER {kind} {self.dialect.relation(old)} RENAME TO {name}"
+
+    def _rename_view(self, old: Table, new: Table) -> None:
+        if (lookup := self._view_definition_sql(old)) is None:
+            return self.write([self._rename_sql("VIEW", old, new)], "publish")
+        if not (found := self.query(lookup, f"definition of {old.full_name}").rows):
+            raise WarehouseError(f"{old.full_name} is not a view")
+        self.write([f"CREATE VIEW {self.dialect.relation(new)} AS {found[0][0]}\n"], "publish")
+        try:
+            self.write([f"DROP VIEW {self.dialect.relation(old)}"], "publish")
+        except WarehouseError:
+            self.write([f"DROP VIEW {self.dialect.relation(new)}"], "publish")
+            raise
+
+    def _view_definition_sql(self, view: Table) -> str | None:
+        """Return a query for a view's definition if the engine cannot rename views, so that they are copied."""
+        return None
 
     @abstractmethod
     def _result_type(self, sql: str, label: str) -> str:

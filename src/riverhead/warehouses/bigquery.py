@@ -99,8 +99,9 @@ class BigQuery(AdapterWarehouse):
             rows = [tuple(row.values()) for row in result]
             return ResultSet(tuple(field.name for field in result.schema), rows, job.total_bytes_billed or 0)
 
-    def _retire_view_sql(self, view: Table, new_name: str) -> str:
-        return f"DROP VIEW {self.dialect.relation(view)}"  # it cannot be renamed, and holds no rows
+    def _view_definition_sql(self, view: Table) -> str:
+        views = f"{self.dialect.quoted(view.database, view.schema)}.INFORMATION_SCHEMA.VIEWS"
+        return f"SELECT view_definition FROM {views} WHERE table_name = {self.dialect.literal(view.name)}"
 
     def _error_for(self, message: str) -> WarehouseError:
         advice = "The limit is the lower of monitoring.max_gigabytes and the profile's maximum_bytes_billed."

@@ -1,7 +1,7 @@
 """Connect to Postgres through psycopg."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from time import monotonic
 from typing import TYPE_CHECKING, Any
@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from riverhead.domain.errors import NoSuchTableError, WarehouseError
 from riverhead.domain.tables import Table, TableColumn, TableHints, TypeClass
 from riverhead.warehouses.base import Limits, ListedColumn, ResultSet, Warehouse
+from riverhead.warehouses.changes import Change
 from riverhead.warehouses.dialect import Dialect, Sql, call, text
 from riverhead.warehouses.profiles import Target
 from riverhead.warehouses.types import TypeNames
@@ -37,16 +38,6 @@ _HINTS = """
         pg_stat_get_tuples_inserted(oid), pg_stat_get_tuples_updated(oid), pg_stat_get_tuples_deleted(oid)) END
     FROM pg_class WHERE oid = CAST({} AS regclass) AND relkind IN ('r', 'm')
 """
-_READERS = """
-    SELECT CASE WHEN a.grantee = 0 THEN 'PUBLIC' ELSE quote_ident(pg_get_userbyid(a.grantee)) END
-    FROM pg_class c, aclexplode(c.relacl) a WHERE c.oid = %s::regclass AND a.privilege_type = 'SELECT'
-"""
-_DEPENDENT_VIEWS = """
-    SELECT DISTINCT v.oid::regclass::text, array_to_string(v.reloptions, ', '), pg_get_viewdef(v.oid)
-    FROM pg_depend d JOIN pg_rewrite r ON r.oid = d.objid JOIN pg_class v ON v.oid = r.ev_class
-    WHERE d.classid = 'pg_rewrite'::regclass AND d.refobjid = ANY(%(old)s::regclass[])
-    AND v.oid <> ALL(%(old)s::regclass[]) AND NOT (v.relname = 'dbt_artifacts_hashes')
-"""
 
 
 class PostgresDialect(Dialect):
@@ -72,6 +63,7 @@ def timeout_setting(limits: Limits) -> str:
 
 class Postgres(Warehouse):
     dialect = PostgresDialect("postgres")
+    binds_views = moves_dependents = True
 
     def __init__(self, target: Target, limits: Limits) -> None:
         super().__init__(target, limits)
@@ -103,28 +95,11 @@ class Postgres(Warehouse):
             for sql in statements:
                 connection.execute(sql.encode())
 
-    def replace_by_views(self, new_names: Mapping[Table, str], creations: Sequence[str]) -> list[str]:
-        """Also carry over grants and dependent views, which Postgres ties to a table and not to its name."""
-        import psycopg
+    def change_relations(self, changes: Sequence[Change]) -> list[str]:
+        from riverhead.warehouses.postgres_views import change_with_dependents  # loads psycopg
 
-        names = {old: self.dialect.relation(old) for old in new_names}
-        renames = [f"ALTER TABLE {name} RENAME TO {self.dialect.quoted(new_names[old])}" for old, name in names.items()]
-        warnings = []
-        with self._transaction() as db:
-            readers = {name: [row[0] for row in db.execute(_READERS, [name])] for name in names.values()}
-            views = db.execute(_DEPENDENT_VIEWS, {"old": list(names.values())}).fetchall()
-            grants = (f"GRANT SELECT ON {name} TO {', '.join(roles)}" for name, roles in readers.items() if roles)
-            for sql in (*renames, *creations, *grants):
-                db.execute(sql.encode())
-            for view, options, query in views:
-                with_options = f"WITH ({options})" if options else ""
-                try:
-                    with db.transaction():
-                        db.execute(f"CREATE OR REPLACE VIEW {view} {with_options} AS {query}".encode())
-                except psycopg.Error as error:
-                    cause = error.diag.message_primary
-                    warnings.append(f"view {view} still reads the old tables; drop and recreate it. Cause: {cause}")
-        return warnings
+        with self._transaction() as connection:
+            return change_with_dependents(connection, self.dialect, changes)
 
     def _result_type(self, sql: str, label: str) -> str:
         return str(self.query(f"SELECT CAST(pg_typeof(({sql})) AS text)", label).rows[0][0])

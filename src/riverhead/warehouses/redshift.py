@@ -38,6 +38,7 @@ class RedshiftDialect(Dialect):
 
 class Redshift(PostgresRelative):
     dialect = RedshiftDialect("redshift")
+    binds_views = True
     # To read a shared or external table, Redshift enters it in the local catalog, which READ ONLY forbids.
     begin_statement = "BEGIN"
 

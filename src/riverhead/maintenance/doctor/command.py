@@ -15,7 +15,7 @@ from riverhead.domain.errors import RiverheadError
 from riverhead.domain.runs import Recording
 from riverhead.domain.scopes import Scope
 from riverhead.maintenance.doctor.privacy_checks import check_personal_columns, discover_sources
-from riverhead.maintenance.doctor.publish_checks import check_publisher, check_publishing
+from riverhead.maintenance.doctor.publish_checks import check_dependent_views, check_publisher, check_publishing
 from riverhead.maintenance.doctor.results import Checklist, DoctorCheck, Health
 from riverhead.maintenance.doctor.service_checks import check_channels, check_hosted, check_server
 from riverhead.maintenance.doctor.settings_checks import check_entries, check_monitors
@@ -115,6 +115,7 @@ def _check_project(
                 check_tables(checks, run, warehouse, monitors)
                 check_shapes(checks, warehouse)
                 check_publishing(checks, run, warehouse)
+                check_dependent_views(checks, warehouse)
                 discover_sources(run, warehouse)
         check_entries(checks, run, is_project_known=is_project_known)
         check_personal_columns(checks, run)

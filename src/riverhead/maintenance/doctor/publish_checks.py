@@ -1,7 +1,7 @@
-"""Check whether `publish.after_run` would work, without writing to the warehouse."""
+"""Check whether `publish.after_run` would work and views have moved over, without writing to the warehouse."""
 
 from riverhead.artifacts.command_line import DbtCommand
-from riverhead.domain.elementary_relations import PUBLISHED
+from riverhead.domain.elementary_relations import PUBLISHED, kept_name
 from riverhead.domain.settings import Settings
 from riverhead.integrations.elementary.publish import layout
 from riverhead.integrations.elementary.publish.guards import (
@@ -65,6 +65,15 @@ def check_publishing(checks: Checklist, run: MonitorRun, warehouse: Warehouse) -
         if foreign := [name for name in PUBLISHED if schema.is_foreign(name)]:
             check_adoption(run.store, run.scope, schema, run.command, foreign, adopt=False)
         checks.add("publish", "schema", Health.OK, f"{schema} has no conflicting tables or views")
+
+
+def check_dependent_views(checks: Checklist, warehouse: Warehouse) -> None:
+    """Warn of views that still read the relations which `publish --adopt` renamed, and so get no new rows."""
+    advice = "Drop the view, and create it again on the relation of the original name."
+    with checks.catching("publish", "views", "Check that the warehouse role can read the catalog."):
+        for view in warehouse.views_reading([kept_name(name) for name in PUBLISHED]):
+            detail = f"the view reads a relation named {kept_name('*')}, which gets no new rows"
+            checks.add("publish", view, Health.WARNING, detail, advice)
 
 
 def _check_privileges(checks: Checklist, schema: ElementarySchema) -> None:

@@ -10,6 +10,7 @@ from riverhead.domain.elementary_relations import PUBLISHED, kept_name
 from riverhead.domain.errors import NotFoundError, RiverheadError, WarehouseError
 from riverhead.domain.scopes import PULL_REQUEST_ENVIRONMENT, Scope
 from riverhead.integrations.elementary.publish import layout
+from riverhead.integrations.elementary.publish.adoption import adopt_relations, restore_relations
 from riverhead.integrations.elementary.publish.guards import (
     check_adoption,
     check_reserved_names,
@@ -36,6 +37,11 @@ class Published(Struct, frozen=True):
     kept: list[str]  # the new names of what was adopted
 
 
+class Restored(Struct, frozen=True):
+    schema: str
+    restored: list[str]
+
+
 def publish(
     context: Context,
     command: DbtCommand,
@@ -60,11 +66,28 @@ def publish(
         with store.reading() as db:
             writer = BatchWriter(schema, scope, Publication(db, scope.id), context)
             writer.write(is_visible=len(missing) < len(PUBLISHED))
-        if missing:
-            kept_as = {schema.table(name): schema.table(kept_name(name)).name for name in foreign}
-            for left in warehouse.replace_by_views(kept_as, [layout.create_view(schema, name) for name in missing]):
-                context.warn(left)
+        if foreign:
+            for warning in adopt_relations(schema, foreign, missing):
+                context.warn(warning)
+        elif missing:
+            warehouse.write([layout.create_view(schema, name) for name in missing], "publish")
     return Published(scope.project, scope.environment, str(schema), dict(writer.rows), list(map(kept_name, foreign)))
+
+
+def undo_adoption(context: Context, command: DbtCommand, schema_name: str | None = None) -> Restored:
+    """Give Elementary's relations their names back. The store is needed only to tell where `connection` leads."""
+    workspace = Workspace(context, command.project_folder)
+    with ExitStack() as stack:
+        within = None
+        if workspace.local_settings.connection and command.profile:
+            store = stack.enter_context(open_with_pending(workspace))
+            within = (store, _scope_of_target(store, workspace, command, *context.names()))
+        warehouse = stack.enter_context(connect(workspace, command, within, writes=True))
+        schema = find_schema(warehouse, workspace, command, schema_name)
+        restored, warnings = restore_relations(schema)
+    for warning in warnings:
+        context.warn(warning)
+    return Restored(str(schema), restored)
 
 
 def _scope_of_target(
