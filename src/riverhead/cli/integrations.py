@@ -1,6 +1,8 @@
 """Define the commands that exchange history with Elementary and dbt Cloud: `riverhead import` and `publish`."""
 
 import sys
+from collections.abc import Iterator
+from itertools import groupby
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -13,7 +15,9 @@ from riverhead.domain.text import one_line
 
 if TYPE_CHECKING:
     from riverhead.integrations.dbt_cloud.importer import ImportedRun
+    from riverhead.integrations.elementary.history.replay import Replay
 
+_MAX_LISTED = 10
 
 Schema = Annotated[
     str | None,
@@ -46,13 +50,34 @@ def import_elementary(
     }
     new = ", ".join(plural(count, noun) for noun, count in counts.items() if count) or "nothing new"
     summary = f"{done.project}/{done.environment}: imported {new} from {done.schema}."
-    print_result(done, lambda _: print(one_line(summary)), json)
+    print_result(done, lambda _: print(*map(one_line, [summary, *_replay_lines(done.replay)]), sep="\n"), json)
+
+
+def _replay_lines(replay: "Replay") -> Iterator[str]:
+    if replay.tests:
+        count = len({each.test for each in replay.differences})
+        verdict = f"{count:,} would have had other verdicts" if count else "every verdict is the same"
+        yield f"Replayed {plural(replay.tests, 'anomaly test')} over Elementary's last {replay.days} days: {verdict}."
+    for tool, group in groupby(replay.differences, lambda each: each.fails_only_in):
+        yield f"Only {tool} fails:"
+        for each in (listed := list(group))[:_MAX_LISTED]:
+            runs = f"{each.runs:,} of {plural(each.of_runs, 'run')}, last on {each.last_at:%Y-%m-%d}"
+            yield f"- {each.name}, in {runs}. Riverhead: {each.message}"
+        if listed[_MAX_LISTED:]:
+            yield f"- and {len(listed) - _MAX_LISTED:,} more, which --json lists"
+    if replay.differences:
+        yield "To keep Elementary's rule for a test, set `method: zscore` under its meta.riverhead."
+    if skipped := list(replay.not_replayed):
+        yield f"Not replayed: {join_some(skipped)}. --json says why."
 
 
 def publish(
     schema: Schema = None,
     adopt: Annotated[
         bool, typer.Option("--adopt", help="Replace Elementary's own tables and views, renaming the originals.")
+    ] = False,
+    undo_adopt: Annotated[
+        bool, typer.Option("--undo-adopt", help="Put Elementary's own tables and views back, and publish nothing.")
     ] = False,
     project_dir: ProjectDir = None,
     profiles_dir: ProfilesDir = None,
@@ -62,9 +87,20 @@ def publish(
     json: Json = False,
 ) -> None:
     """Write Riverhead's history to the warehouse as Elementary-compatible tables, for dashboards and dbt models."""
-    from riverhead.integrations.elementary.publish.publisher import publish
+    from riverhead.integrations.elementary.publish.publisher import publish, undo_adoption
     from riverhead.runtime.connections import dbt_command
 
+    if undo_adopt:
+        if adopt:
+            raise RiverheadError("--adopt and --undo-adopt cannot be used together")
+        here = context(project, env, loads_pending=False)
+        command = dbt_command(here, project_dir=project_dir, profiles_dir=profiles_dir, target=target)
+        undone = undo_adoption(here, command, schema)
+        summary = one_line(f"Restored {len(undone.restored):,} of Elementary's tables and views in {undone.schema}.")
+        advice = (
+            "Next, turn off `publish.after_run`, restore Elementary's entry among the packages, and run `dbt deps`."
+        )
+        return print_result(undone, lambda _: print(summary, advice, sep="\n"), json)
     with with_progress_bar(context(project, env, loads_pending=False), "Publishing rows") as here:
         command = dbt_command(here, project_dir=project_dir, profiles_dir=profiles_dir, target=target)
         done = publish(here, command, schema, adopt=adopt)

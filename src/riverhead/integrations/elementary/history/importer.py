@@ -20,6 +20,7 @@ from riverhead.domain.scopes import Scope
 from riverhead.integrations.elementary.batches import in_batches
 from riverhead.integrations.elementary.history.privacy import PastPrivacy
 from riverhead.integrations.elementary.history.project import read_project
+from riverhead.integrations.elementary.history.replay import Replay, replay
 from riverhead.integrations.elementary.history.runs import RunReader
 from riverhead.integrations.elementary.history.source import DAY_OF, HistorySource, ListedInvocation
 from riverhead.integrations.elementary.history.tables import read_layouts, read_points
@@ -29,6 +30,7 @@ from riverhead.integrations.elementary.rows import NO_ROW, ElementaryRow
 from riverhead.integrations.elementary.schemas import ElementarySchema, find_schema
 from riverhead.investigation.sample_rules import SampleRules
 from riverhead.metrics.runs import measure_imported_runs
+from riverhead.monitors.context import MonitorRun
 from riverhead.privacy.policy import Privacy
 from riverhead.privacy.queries.columns import ensure_label_key
 from riverhead.runs.pending import open_with_pending
@@ -54,6 +56,7 @@ class ElementaryImport(Struct):
     samples: int = 0
     points: int = 0
     layouts: int = 0
+    replay: Replay = Replay()  # of the recent history, whether or not it is new
 
 
 class ImportProgress(Struct):
@@ -114,6 +117,9 @@ class _Importer:
             lock_scope(db, self._scope.id)
             attach_own_incidents(db, self._scope.id)  # this also updates the trust scores
             save_cursor(db, self._cursor, progress)
+        with self._context.warn_on_error("the history was imported, but its verdicts were not compared: {}"):
+            run = MonitorRun(self._store, self._scope, self._workspace, self._command, self._context.clock())
+            self._report.replay = replay(run, self._source, self._listed[-1].at) if self._listed else Replay()
         return self._report
 
     def _changed_days(self, name: str, imported: Mapping[str, int]) -> dict[date, int]:

@@ -1,6 +1,6 @@
 """Query Elementary's tables in the warehouse, a batch at a time."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime, time
 from typing import Any, NamedTuple
@@ -23,6 +23,11 @@ class ListedInvocation(NamedTuple):
     at: datetime
     invocation_id: str
     rows: int
+
+
+class PastVerdict(NamedTuple):
+    at: datetime
+    failed: bool
 
 
 class HistorySource:
@@ -71,6 +76,22 @@ class HistorySource:
         rows = self._rows(names.SAMPLES, f"elementary_test_results_id IN ({results})")
         return group_by(rows, lambda row: row.text("elementary_test_results_id") or "")
 
+    def anomaly_verdicts(self, since: datetime) -> dict[str, list[PastVerdict]]:
+        """Return the runs in which each anomaly test passed or failed, oldest first, by the test's id."""
+        name, needed = names.TEST_RESULTS, ("test_unique_id", "invocation_id", "detected_at", "status", "test_type")
+        if not all(self.schema.has(self.schema.elementary_name(name) or "", column) for column in needed):
+            return {}
+        day = self._dialect.render(self._dialect.time_constant(datetime.combine(since, time(), UTC), TypeClass.DATE))
+        where = "test_type = 'anomaly_detection' AND status IN ('pass', 'warn', 'fail')"
+        values = "test_unique_id, MIN(detected_at), MAX(CASE WHEN status = 'pass' THEN 0 ELSE 1 END)"
+        found = defaultdict(list)
+        for test, at, failed in self._select(
+            name, values, "test_unique_id, invocation_id", f"{where} AND CAST(detected_at AS DATE) >= {day}"
+        ):
+            if test and (detected_at := parse_time(str(at))):
+                found[str(test)].append(PastVerdict(detected_at, bool(failed)))
+        return {test: sorted(verdicts) for test, verdicts in found.items()}
+
     def days(self, name: str) -> dict[date, int]:
         """Return how many rows a table of measurements has for each day, oldest first."""
         day, counts = f"CAST({self._column(name, DAY_OF[name])} AS DATE)", {}
@@ -95,10 +116,11 @@ class HistorySource:
         has_it = self.schema.has(self.schema.elementary_name(name) or "", column)
         return column if has_it else f"CAST(NULL AS {self._dialect.stored_types['text']})"
 
-    def _select(self, name: str, values: str, grouped_by: str = "") -> list[tuple[Any, ...]]:
+    def _select(self, name: str, values: str, grouped_by: str = "", where: str = "") -> list[tuple[Any, ...]]:
         if not (table := self.schema.elementary_name(name)):
             return []
-        sql = f"SELECT {values} FROM {self.schema.sql(table)}{grouped_by and f' GROUP BY {grouped_by}'}"
+        sql = f"SELECT {values} FROM {self.schema.sql(table)}{where and f' WHERE {where}'}"
+        sql += grouped_by and f" GROUP BY {grouped_by}"
         return self.schema.warehouse.query(sql, f"size of {name}").rows
 
     def _rows(self, name: str, condition: str) -> list[ElementaryRow]:
