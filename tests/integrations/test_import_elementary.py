@@ -272,3 +272,13 @@ def test_metrics_give_away_no_personal_value(old, local):
     assert imported().results == 1
     assert sorted(column(local, "select metric_name from data_monitoring_metrics")) == ["dimension", "null_count"]
     assert "ATLANTIS" not in repr(contents("store.db"))
+
+
+@on("duckdb")
+def test_elementarys_own_models_do_not_make_it_another_environment(engine, local):
+    local.ingest(Watched(engine, local).model("orders", database=engine.database).build())
+    own = {"package_name": "elementary", "database_name": engine.database, "schema_name": "raw_elementary"}
+    old = ElementarySchema(engine).models("orders").nights([when(-9)], {"orders": "success"})
+    old.add("dbt_models", *(own | {"unique_id": f"model.elementary.{name}"} for name in "abc"))
+    assert imported().invocations == 1
+    assert len(local.status().scopes) == 1

@@ -130,6 +130,8 @@ class Manifest(Struct, frozen=True):
     def places_by_config(self) -> dict[str, dict[str, int]]:
         """Count them for each custom database and schema. Seeds and snapshots stand in if there is no model."""
         built = [n.definition for n in self.nodes.values() if n.enabled and n.definition.type in BUILT_TYPES]
+        # Elementary's 30 models can outnumber a project's own, and they come and go with its package.
+        built = [each for each in built if each.package != "elementary"]
         places: dict[str, Counter[str]] = defaultdict(Counter)
         for model in [each for each in built if each.type == "model"] or built:
             custom = f"{model.config.get('database', '')}.{model.config.get('schema', '')}".lower()
