@@ -95,20 +95,25 @@ def _worst_points(
     """Return the most anomalous point that counts for each run, by the run's time."""
     worst: dict[datetime, _Deciding] = {}
     for monitor in monitors:
-        scan_key = monitor.resolved.scan_key
+        scan_key, by_end = monitor.resolved.scan_key, dict[datetime, _Deciding]()
         spans = {each.at: _counted_span(monitor.series_options, scan_key, each) for each in past}
         scan = UnjudgedScan([monitor], scan_key_digest(scan_key), spans[past[0].at][0])
         for judged in (each for part in load_cases(run.store.reading, scan) for each in judge_cases(part.cases)):
-            ends = [point.end for point in judged.points]
-            for at, span in spans.items():
-                low, high = (bisect_right(ends, time) for time in span)
-                for index in range(low if scan_key.time_column else max(low, high - 1), high):
-                    point = _Deciding(monitor, JudgedPoint(judged.series, judged.points[index], judged.verdicts[index]))
-                    if at not in worst or point.rank > worst[at].rank:
-                        worst[at] = point
+            for point, verdict in zip(judged.points, judged.verdicts, strict=True):
+                _keep_worse(by_end, point.end, _Deciding(monitor, JudgedPoint(judged.series, point, verdict)))
+        ends = sorted(by_end)
+        for at, span in spans.items():
+            counted = ends[bisect_right(ends, span[0]) : bisect_right(ends, span[1])]
+            for end in counted if scan_key.time_column else counted[-1:]:
+                _keep_worse(worst, at, by_end[end])
     if not worst:
         raise RiverheadError(_NO_POINTS)
     return worst
+
+
+def _keep_worse(worst: dict[datetime, _Deciding], at: datetime, point: _Deciding) -> None:
+    if at not in worst or point.rank > worst[at].rank:
+        worst[at] = point
 
 
 def _counted_span(options: SeriesMonitor, scan_key: ScanKey, past: PastVerdict) -> tuple[datetime, datetime]:
