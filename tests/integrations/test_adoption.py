@@ -74,7 +74,7 @@ def copy_views(monkeypatch):
     failing_writes(monkeypatch, lambda sql: sql.startswith("ALTER VIEW"))
 
 
-@pytest.mark.long("trino")
+@pytest.mark.long("postgres", "trino")
 def test_one_command_undoes_it_and_it_can_be_done_again(move):
     move.sql(f"create view board as select status from {move.engine.schema}.dbt_run_results")
     move.sql(f"create view everything as select * from {move.engine.schema}.dbt_run_results")
@@ -134,6 +134,7 @@ def test_views_move_over_and_back_whatever_their_types(move, warnings):
         ('VIEW "warehouse"."raw"."dbt_seeds" AS', KeyboardInterrupt(), True),
     ],
 )
+@pytest.mark.long("dbt_seeds")
 def test_a_failure_leaves_what_was_there(move, monkeypatch, statement, error, can_rename_views):
     before = move.state()
     if not can_rename_views:
