@@ -47,7 +47,9 @@ class Change(Struct, frozen=True):
             return (old.database, old.schema, old.table_name) != (new.database, new.schema, new.table_name)
         if new.generic_name:
             return {**old.arguments, "model": None} != {**new.arguments, "model": None}
-        return (old.code, old.checksum) != (new.code, new.checksum)
+        if old.code and new.code:  # dbt 1 and v2 give the same code different checksums
+            return old.code != new.code
+        return bool(old.checksum and new.checksum) and old.checksum != new.checksum
 
     def config_changes(self, *, dbt_changed: bool = False) -> list[str]:
         """Return the config keys that changed. A new dbt brings new defaults, so then only shared keys count."""

@@ -188,13 +188,13 @@ def _changes(db: Connection, scope: Scope, view: IncidentView, project: ProjectI
         if change.at <= bad_at and change.kind != ChangeKind.SHRANK and change.unique_id in relevant:
             of_node[change.unique_id].append(change)
     for change in sorted(map(net_change, of_node.values()), key=lambda change: change.unique_id != view.root):
-        if described := _describe(change, at_root=change.unique_id == view.root):
+        if described := _describe(change, at_root=change.unique_id == view.root, dbt_changed=None in of_node):
             summary, diff = described
             sha, *about_commit = astuple(change.commit)
             yield ChangeView(change.unique_id, summary, change.at, diff, sha, change.job_run_url, *about_commit)
 
 
-def _describe(change: Change, *, at_root: bool) -> tuple[str, str | None] | None:
+def _describe(change: Change, *, at_root: bool, dbt_changed: bool) -> tuple[str, str | None] | None:
     """Return a change's summary and diff, or None if the change is not worth showing."""
     old, new = change.old, change.new
     if old is None and new is not None:
@@ -204,7 +204,8 @@ def _describe(change: Change, *, at_root: bool) -> tuple[str, str | None] | None
         return (f"dbt changed from version {change.old_value} to {change.new_value}", None) if moved else None
     package = f" of the package {new.package}" if new.type == "macro" else ""
     what = f"{_name(new)}{package}"
-    settings = [f"{key}: {old.config.get(key)} -> {new.config.get(key)}" for key in change.config_changes()]
+    keys = change.config_changes(dbt_changed=dbt_changed)
+    settings = [f"{key}: {old.config.get(key)} -> {new.config.get(key)}" for key in keys]
     if change.code_changed or settings:
         summary = f"{what} was edited" + (f" ({'; '.join(settings)})" if settings else "")
         if new.generic_name:

@@ -51,7 +51,8 @@ def find_suspects(finding: GroupedFinding, trails: Trails) -> tuple[Suspect, ...
 
 def _suspect_test(test: DataTest, finding: GroupedFinding, evidence: Evidence, tracer: Tracer, here: Lead) -> None:
     change = evidence.change(ChangeKind.CODE, test.unique_id, finding)
-    if change and (change.code_changed or change.config_changes()):
+    dbt_changed = evidence.change(ChangeKind.DBT_VERSION, None, finding) is not None
+    if change and (change.code_changed or change.config_changes(dbt_changed=dbt_changed)):
         tracer.suspect(here, Aspect.CHECK, str(finding.id), costs.EDIT, f"The test {finding.name} was edited.")
 
     if (test.generic_name or "").endswith(("_anomalies", "schema_changes")):
