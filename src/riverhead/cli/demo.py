@@ -20,7 +20,7 @@ from riverhead.reports.status import status
 from riverhead.workflows.demo import LATE_JOB, WEEKS, Demo
 from riverhead.workflows.monitor import MonitorRequest, monitor
 
-_MONITOR, _METRIC = "logistics.shipments.volume", "order_lines:rows_affected"
+_MONITOR, _METRIC = "logistics.shipments.volume", "order_lines:execution_time"
 
 
 def show_demo(folder: Path) -> None:

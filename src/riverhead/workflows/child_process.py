@@ -23,7 +23,8 @@ class ChildProcess:
     idle witness process also runs in the group: if the witness died, dbt has received the signal too.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_silent: bool = False) -> None:
+        self._output = subprocess.DEVNULL if is_silent else None
         self.stopped_by: str | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self._witness: subprocess.Popen[bytes] | None = None
@@ -44,7 +45,8 @@ class ChildProcess:
                 signal.signal(number, handler)
 
     def start(self, argv: Sequence[str], environ: Mapping[str, str], folder: Path) -> None:
-        self._process = subprocess.Popen(argv, env=environ, cwd=folder, close_fds=False)
+        output = self._output
+        self._process = subprocess.Popen(argv, env=environ, cwd=folder, close_fds=False, stdout=output, stderr=output)
         if self.stopped_by:
             self._process.send_signal(signal.SIGINT)
         with suppress(OSError):

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -24,7 +25,8 @@ from riverhead.workflows.run import run
 _TEMPLATE_FOLDER = Path(__file__).parent / "demo_shop"
 _FILE_MARKER = "# Written by `riverhead demo`"
 _IGNORED_VARIABLES = ("DBT_", "RIVERHEAD_", "CI", "GITHUB_", "DAGSTER_")
-_BUILD_COMMAND = ["dbt", "build", "--log-level", "none", "--log-level-file", "info"]
+_BUILD_ARGUMENTS = ["build", "--log-level-file", "info"]
+_OLDEST_FORMAT: dict[str, Any] = {"storage_compatibility_version": "v1.0.0"}
 WEEKS = 4
 LATE_JOB = "stock_refresh"
 _LATE_JOB_MODELS = ("stg_stock", "stock_value")
@@ -34,14 +36,14 @@ class Demo:
     """Runs the demo with its own store, and ignores variables that would point dbt or Riverhead elsewhere."""
 
     def __init__(self, folder: Path) -> None:
-        if not (find_spec("dbt") and find_spec("dbt.adapters.duckdb")):
+        # The user's dbt comes first. That of the extra serves if there is none, or if it cannot use DuckDB.
+        found = (shutil.which("dbt"), shutil.which("dbt", path=sysconfig.get_path("scripts")))
+        self._programs = list(dict.fromkeys(str(Path(each).absolute()) for each in found if each))
+        if not (self._programs and find_spec("duckdb")):
             raise MissingExtraError("The demo", "demo")
         self.folder = folder.absolute()
         environ = {name: value for name, value in os.environ.items() if not name.startswith(_IGNORED_VARIABLES)}
-        environ |= {
-            "PATH": os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()]),
-            "DBT_SEND_ANONYMOUS_USAGE_STATS": "false",
-        }
+        environ |= {"DBT_SEND_ANONYMOUS_USAGE_STATS": "false", "DBT_DISABLE_VERSION_CHECK": "true"}
         self.context = Context(folder=self.folder, environ=environ)
 
     def write_project(self) -> None:
@@ -62,10 +64,19 @@ class Demo:
         model.write_bytes(model.read_bytes().replace(b"shipped_at,", b"dispatched_at,"))
 
     def build(self, *, expected_status: int) -> None:
-        report = run(self.context, _BUILD_COMMAND, use_env=False, alerts=False)
-        if report.exit_code != expected_status:
-            log = self.folder / "logs" / "dbt.log"
-            raise RiverheadError(f"the demo's dbt build exited with status {report.exit_code}; see {log}")
+        program, *others = self._programs
+        report = run(self.context, [program, *_BUILD_ARGUMENTS], use_env=False, alerts=False, is_silent=True)
+        if report.exit_code == expected_status:
+            self._programs = [program]
+            return
+        log = self.folder / "logs" / "dbt.log"
+        problem = f"{program} exited with status {report.exit_code} in the demo; see {log}"
+        if not others or report.was_stopped:
+            raise RiverheadError(f"{problem}. The demo needs dbt v2, or the dbt of the extra `riverhead[demo]`")
+        self.context.warn(f"{problem}. Trying {others[0]}")
+        self._programs = others
+        self.write_project()
+        self.build(expected_status=expected_status)
 
     def simulate_history(self) -> None:
         context = self.context
@@ -79,7 +90,8 @@ class Demo:
     def _execute(self, script: str) -> None:
         import duckdb
 
-        with duckdb.connect(self.folder / "warehouse.duckdb") as warehouse:
+        # dbt may have an older DuckDB than this one.
+        with duckdb.connect(self.folder / "warehouse.duckdb", config=_OLDEST_FORMAT) as warehouse:
             warehouse.execute((self.folder / "setup" / script).read_text(encoding="utf-8"))
 
 

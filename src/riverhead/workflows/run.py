@@ -28,9 +28,19 @@ class RunReport:
     exit_code: int
     record: "RunRecord | None" = None
     monitors: "Sequence[MonitorView]" = ()
+    was_stopped: bool = False
 
 
-def run(context: Context, argv: Sequence[str], *, use_env: bool, gate: bool = False, alerts: bool = True) -> RunReport:
+def run(
+    context: Context,
+    argv: Sequence[str],
+    *,
+    use_env: bool,
+    gate: bool = False,
+    alerts: bool = True,
+    is_silent: bool = False,
+) -> RunReport:
+    """Run a dbt command and record it. `is_silent` discards dbt's output."""
     if not argv or isinstance(argv, str):
         raise RiverheadError("pass the dbt command as separate arguments, for example: riverhead run -- dbt build")
     command = DbtCommand(argv, context.environ, context.folder)
@@ -42,7 +52,10 @@ def run(context: Context, argv: Sequence[str], *, use_env: bool, gate: bool = Fa
             from riverhead.workflows.gate import check_sources
 
             dbt_argv, monitors, problem = check_sources(context, command, folders, is_quiet=not alerts)
-        exit_code, record, recorder = _run_and_record(context, command, folders, dbt_argv, problem, use_env, alerts)
+        child = ChildProcess(is_silent=is_silent)
+        exit_code, record, recorder = _run_and_record(
+            context, command, folders, child, dbt_argv, problem, use_env, alerts
+        )
 
     if recorder and record:
         # From here on a stop signal ends this process again, since a scan may take a long time.
@@ -51,7 +64,7 @@ def run(context: Context, argv: Sequence[str], *, use_env: bool, gate: bool = Fa
             monitors += post_run_results
     if gate and not exit_code and (problem or any(view.blocks for view in monitors)):
         exit_code = 1
-    return RunReport(exit_code, record, monitors)
+    return RunReport(exit_code, record, monitors, bool(child.stopped_by))
 
 
 def detect_interactive(context: Context) -> Context:
@@ -67,13 +80,14 @@ def _run_and_record(
     context: Context,
     command: DbtCommand,
     folders: RunFolders,
+    child: ChildProcess,
     argv: list[str],
     gate_problem: str | None,
     use_env: bool,
     alerts: bool,
 ) -> "tuple[int, RunRecord | None, RunRecorder | None]":
     token, started_at = str(uuid.uuid4()), context.clock()
-    child, recorder, record = ChildProcess(), None, None
+    recorder, record = None, None
     exit_code, problem = (None, None) if argv else (2, gate_problem)
     with child.handling_signals():
         try:
