@@ -34,7 +34,10 @@ _log = logging.getLogger("riverhead_uploader")
 _RESULTS = ("run_results.json", "sources.json", "freshness.json")
 _ARTIFACTS = ("manifest.json", *_RESULTS, "catalog.json")
 _GENERATED_AT = re.compile(rb'"generated_at":\s*"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(\.\d+)?')
-_LOGGED_ERROR = re.compile(r"\[error\] \[[^\]\n]*\]: (.*?)(?=^\S*\d\d:\d\d:\d\d\.\d+ \[|\Z)", re.DOTALL | re.MULTILINE)
+_LOGGED_ERROR = re.compile(
+    r"\[error\](?: \[[^\]\n]*\])?: (.*?)(?=^\S*\d\d:\d\d:\d\d\.\d+ \[|\Z)", re.DOTALL | re.MULTILINE
+)
+_ABORTED = re.compile(rb'"message":"Compilation Error"|"results":\[\]')  # as dbt v2 writes its results then
 _RUN_LINK = re.compile(r"(.*/dags/[^/?]+)(/runs/[^/?]+|/grid\?dag_run_id=[^&]+)")
 _RETRY_DELAYS = (1.0, 3.0)  # seconds before each further try
 _ERROR_END_LENGTH = 5_000  # characters that are kept at each end of a long error
@@ -125,7 +128,8 @@ def cosmos_callback(project_dir: str, context: Any = None, **options: Any) -> No
         if job["started_at"] is None:  # under Airflow 2's `dag.test()`; Cosmos made this link before it started dbt
             linked = Path(project_dir, "dbt_project.yml").lstat()
             job["started_at"] = datetime.fromtimestamp(linked.st_mtime, timezone.utc)
-        if not any((target / name).exists() for name in _RESULTS):
+        written = [(target / name).read_bytes() for name in _RESULTS if (target / name).exists()]
+        if not written or any(_ABORTED.search(text) for text in written):
             # Cosmos is about to delete dbt's log, and its own exception may give only an exit status.
             log = Path(project_dir, "logs", "dbt.log")
             errors = _LOGGED_ERROR.findall(log.read_text("utf-8", "replace")) if log.exists() else []

@@ -74,6 +74,23 @@ def test_the_gate_lists_with_options_that_are_joined_to_their_values():
     assert list_command(["dbt", "build", "-tprod", "-sa", "-x"])[-4:] == ["-t", "prod", "--select", "a"]
 
 
+def test_dbt_v2_reads_only_the_current_dotenv_and_logs_within_the_project(tmp_path):
+    (tmp_path / "lib/python3.11/site-packages/dbt_core-1.9.0.dist-info").mkdir(parents=True)  # of another dbt
+    program = tmp_path / "bin/dbt"
+    program.parent.mkdir()
+    program.touch(0o755)
+    with program.open("wb") as binary:
+        binary.truncate(140 * 1024**2)
+    (tmp_path / ".env").write_text("DBT_TARGET=prod\nDBT_FULL_REFRESH=True")
+    argv = [str(program), "run", "--project-dir", "shop", "--log-path", "out"]
+    here, below = (DbtCommand(argv, {}, folder) for folder in (tmp_path, tmp_path / "bin"))
+    assert [(each.args["target"], each.args["full_refresh"]) for each in (here, below)] == [
+        ("prod", True),
+        (None, False),
+    ]
+    assert here.log_file == tmp_path / "shop/out/dbt.log"
+
+
 @pytest.mark.parametrize(("version", "target"), [("1.11.2", None), ("1.12.0", "prod"), (None, "prod")])
 def test_a_dotenv_file_counts_unless_dbt_is_too_old_to_load_it(tmp_path, version, target):
     program = tmp_path / "env/bin/dbt"

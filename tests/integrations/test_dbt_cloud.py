@@ -93,6 +93,18 @@ def clone_failure(logs="fatal: Could not read from remote repository."):
     return step(status=ERROR, logs=logs) | {"name": "Clone git repository"}
 
 
+def test_a_step_of_dbt_v2_has_its_flags_and_its_error_from_the_api(local, cloud, pull):
+    project = shop()
+    project.dbt_version = "2.0.0-beta.2"
+    cloud.run(project.build({"unique_orders_id": "fail"}))
+    cloud.run(step(project.build(), "dbt build --empty"))
+    aborted = project.run({"orders": {"status": "error", "message": "Compilation Error"}})
+    cloud.run(step(aborted, logs="Ref 'nowhere' not found"))
+    assert pull().errors == []
+    assert sorted(failing(local)) == ["nightly", "unique_orders_id"]
+    assert "Ref 'nowhere' not found" in failing(local)["nightly"].message
+
+
 def test_every_step_of_a_run_is_recorded_once_with_what_the_api_knows(riverhead, store, cloud, pull, warnings):
     project = shop()
     steps = [

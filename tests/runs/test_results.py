@@ -72,9 +72,23 @@ def test_results_in_the_style_of_dbt_v2(riverhead):
     edit(folder / "manifest.json", lambda m: m["metadata"].update(dbt_schema_version="https://x/dbt/manifest/v20.json"))
     assert riverhead.ingest(folder).errors == []
     assert riverhead.sql("select failures, message, thread_id, execute_completed_at from dbt_run_results") == [
-        {"failures": None, "message": None, "thread_id": None, "execute_completed_at": "2026-03-02T07:00:02.123456Z"}
+        {"failures": 0, "message": None, "thread_id": None, "execute_completed_at": "2026-03-02T07:00:02.123456Z"}
     ]
     assert column(riverhead, "select status from elementary_test_results") == ["pass"]
+
+
+def test_what_only_later_versions_of_dbt_v2_write(local):
+    project = shop()
+    project.dbt_version = "2.0.0-beta.2"
+    merged = {"status": "success", "adapter_response": {"code": "MERGE", "rows_affected": 0}}
+    warned = {"status": "warn", "message": "Warn", "adapter_response": {"code": "CREATE TABLE", "rows_affected": 0}}
+    local.ingest(project.run({"orders": merged, "revenue": warned}))
+    rows = local.sql("select status, rows_affected from dbt_run_results order by name")
+    assert [tuple(row.values()) for row in rows] == [("success", 0), ("success", None)]
+
+    local.ingest(project.run({"orders": "error"}))
+    local.ingest(project.run({"raw_orders": "Error", "orders": "Pass"}, "freshness"))
+    assert sorted(failing(local)) == ["orders", "raw_orders"]
 
 
 def test_a_stale_source_and_a_failed_query_are_worded_differently(riverhead):

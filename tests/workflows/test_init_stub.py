@@ -1,7 +1,6 @@
 """The stub package, in real dbt."""
 
 import json
-import subprocess
 from pathlib import Path
 
 import duckdb
@@ -10,7 +9,7 @@ import yaml
 
 from riverhead.integrations.elementary.project.stub import defined_in
 from tests.support.helpers import cli, failing
-from tests.support.init_project import PROFILES, PROJECT, dbt, read, write
+from tests.support.init_project import PROFILES, PROJECT, commit, dbt, read, write
 
 pytestmark = pytest.mark.dbt
 # Elementary asks for this flag to be off, which makes dbt take the stub's test materialization.
@@ -43,14 +42,6 @@ OWN_MATERIALIZATION = """
     {{ return(elementary.materialization_test_default()) }}
 {% endmaterialization %}
 """
-
-
-def commit(folder, texts):
-    write({f"{folder}/{name}": text for name, text in texts.items()})
-    for command in (["init", "-b", "main"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "x"]):
-        settings = ["-c", "user.name=t", "-c", "user.email=t@example.com"]
-        subprocess.run(["git", *settings, *command], cwd=folder, check=True, capture_output=True)
-    return {"git": str(Path(folder).absolute()), "revision": "main", "warn-unpinned": False}
 
 
 def schema(tests):

@@ -41,7 +41,7 @@ def project(local):
     Path("models").mkdir()
     for name, text in FILES.items():
         Path(name).write_text(text)
-    with duckdb.connect("tiny.duckdb") as db:
+    with duckdb.connect("tiny.duckdb", config={"storage_compatibility_version": "v1.0.0"}) as db:
         db.execute("create table orders (id integer); create table rates as select null::integer as id")
 
 

@@ -30,16 +30,19 @@ _SWITCHES = {"-f": "full_refresh", "--full-refresh": "full_refresh", "--empty": 
 _VALUES = {"-t": "target", "-o": "output"} | {
     f"--{name}": name.replace("-", "_")
     for name in "target profile project-dir profiles-dir target-path log-path output selector vars args threads sample "
-    "event-time-start event-time-end indirect-selection".split()
+    "event-time-start event-time-end indirect-selection state".split()
 }
+_VALUES |= dict.fromkeys(("--with-sample", "--sampled"), "sample")
 # The commands that can be gated, with the types of node that each runs.
 GATED_TYPES: dict[str, tuple[str, ...]] = {"run": ("model",), "snapshot": ("snapshot",), "seed": ("seed",)}
 GATED_TYPES["test"] = ("test", "unit_test")
 GATED_TYPES["build"] = tuple(kind for kinds in GATED_TYPES.values() for kind in kinds)
-_FROM_VARIABLES = "target profile project_dir profiles_dir target_path log_path indirect_selection".split()
+_FROM_VARIABLES = """target profile project_dir profiles_dir target_path log_path indirect_selection state
+    full_refresh sample event_time_start event_time_end""".split()
 _PROGRAMS = ("dbt", "dbtf")
 _INFO_FLAGS = frozenset({"--help", "-h", "--version", "-V"})
-_FIRST_DOTENV_VERSION = (1, 12)
+_FIRST_DOTENV_VERSION, _V2 = (1, 12), (2, 0)
+_MIN_V2_BYTES = 20 * 1024**2
 
 
 class DbtCommand:
@@ -54,6 +57,7 @@ class DbtCommand:
         for name in _FROM_VARIABLES:
             from_environment = environ.get(f"DBT_ENGINE_{name.upper()}") or environ.get(f"DBT_{name.upper()}")
             args.setdefault(name, from_environment)
+        args["full_refresh"] = str(args["full_refresh"]).lower() in ("true", "t", "yes", "y", "on", "1")
 
         folder: Path = cwd / args["project_dir"] if args["project_dir"] else find_project_folder(cwd) or cwd
         variables = parse_vars(args.get("vars"))
@@ -65,7 +69,9 @@ class DbtCommand:
         self.target_path = str(args["target_path"] or project.get("target-path") or "target")
         self.target_folder: Path = folder / self.target_path
         self.output_file: Path | None = cwd / args["output"] if "output" in args else None
-        logs = cwd / args["log_path"] if args["log_path"] else folder / str(project.get("log-path") or "logs")
+        logs = folder / str(args["log_path"] or project.get("log-path") or "logs")
+        if args["log_path"] and not _is_v2(_installed_version(argv[start], environ, cwd)):
+            logs = cwd / args["log_path"]
         self.log_file: Path = logs / "dbt.log"
 
         self.cwd = cwd
@@ -142,10 +148,14 @@ def _program_position(argv: Sequence[str]) -> int:
 
 
 def with_dotenv(program: str, environ: Mapping[str, str], cwd: Path) -> Mapping[str, str]:
-    """Return the environment as this dbt sees it. From 1.12 on, dbt also loads a `.env` file."""
+    """Return the environment as this dbt sees it. From 1.12 on, dbt also loads a `.env` file.
+
+    dbt 1 takes the nearest one, and dbt v2 only that of the current folder.
+    """
     try:
         file = next((file for folder in (cwd, *cwd.parents) if (file := folder / ".env").is_file()), None)
-        if file is None or _predates_dotenv(program, environ, cwd):
+        version = _installed_version(program, environ, cwd) if file else None
+        if file is None or (version and version < _FIRST_DOTENV_VERSION) or (_is_v2(version) and file.parent != cwd):
             return environ
         from dotenv.main import DotEnv
 
@@ -155,13 +165,24 @@ def with_dotenv(program: str, environ: Mapping[str, str], cwd: Path) -> Mapping[
     return {name: value for name, value in found.items() if value is not None} | dict(environ)
 
 
-def _predates_dotenv(program: str, environ: Mapping[str, str], cwd: Path) -> bool:
-    """Return whether this dbt is too old to load `.env`, judging by its installed metadata.
+def finds_v2(environ: Mapping[str, str], cwd: Path) -> bool:
+    """Return whether the command `dbt` is known to start dbt v2."""
+    return _is_v2(_installed_version("dbt", environ, cwd))
 
-    Asking dbt would take seconds. A dbt that cannot be found, as behind a launcher, is assumed to be new.
+
+def _is_v2(version: tuple[int, ...] | None) -> bool:
+    return version is not None and version >= _V2
+
+
+def _installed_version(program: str, environ: Mapping[str, str], cwd: Path) -> tuple[int, ...] | None:
+    """Return the version of this dbt, judging by its files, or None if it is hidden, as behind a launcher.
+
+    Asking dbt would take seconds.
     """
     name = str(cwd / program) if Path(program).name != program else program
     found = shutil.which(name, path=environ.get("PATH")) or shutil.which(name, path=Path(sys.executable).parent)
+    if found and Path(found).stat().st_size > _MIN_V2_BYTES:  # dbt 1 is a short script
+        return _V2
     installed = Path(found).resolve().parent.parent.glob("lib/*/site-packages/dbt_core-*.dist-info") if found else ()
     versions = (each.name.removeprefix("dbt_core-").split(".")[:2] for each in installed)
-    return any(tuple(int(part) for part in version if part.isdigit()) < _FIRST_DOTENV_VERSION for version in versions)
+    return min((tuple(int(part) for part in version if part.isdigit()) for version in versions), default=None)

@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from riverhead.domain.errors import ArtifactError
+from riverhead.domain.runs import is_v2
 from riverhead.domain.values import parse_time
 
 MAX_BYTES = 1024**3
@@ -63,6 +64,10 @@ class Artifact(Struct, frozen=True):
     def invocation_id(self) -> str | None:
         return self.metadata.invocation_id or None
 
+    @property
+    def is_of_v2(self) -> bool:
+        return is_v2(self.metadata.dbt_version)
+
     def load(self, shape: type[T]) -> T:
         return load_json(self.path, shape, f"not a valid dbt {self.kind} file")
 
@@ -86,6 +91,9 @@ def open_artifact(path: Path) -> Artifact:
         raise _invalid(path, "metadata.generated_at is not an ISO 8601 time")
     if max(len(metadata.invocation_id or ""), len(metadata.project_name or "")) > MAX_ID_LENGTH:
         raise _invalid(path, f"the invocation id or project name is longer than {MAX_ID_LENGTH} characters")
+    if schema[1] == "manifest" and is_v2(metadata.dbt_version):
+        # dbt v2 writes it when the run ends, but it shows the project as it was at the start.
+        generated_at = parse_time(metadata.invocation_started_at) or generated_at
     return Artifact(path, _KINDS[schema[1]], generated_at, metadata)
 
 

@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from riverhead.artifacts.dbt_v2 import normalize_manifest
 from riverhead.artifacts.files import Artifact
 from riverhead.artifacts.manifest_format import RawManifest, RawNode
 from riverhead.artifacts.node_fields import define
@@ -22,6 +23,8 @@ _DBT_PACKAGES = frozenset({"dbt", "dbt_postgres", "dbt_spark"})
 
 def read_manifest(artifact: Artifact, secrets: Secrets) -> Manifest:
     raw = artifact.load(RawManifest)
+    if artifact.is_of_v2:
+        normalize_manifest(raw)
     metadata = artifact.metadata
     internal = _DBT_PACKAGES | {f"dbt_{metadata.adapter_type}"}
     definitions: dict[str, Definition] = {}

@@ -18,7 +18,7 @@ from riverhead.artifacts.targets import identify_target
 from riverhead.artifacts.trigger import read_trigger
 from riverhead.domain.definitions import Manifest, name_in_id
 from riverhead.domain.errors import ArtifactError
-from riverhead.domain.runs import MARKER_KEY, STOPPED, Invocation, Outcome, Recording, Result
+from riverhead.domain.runs import MARKER_KEY, STOPPED, Invocation, Outcome, Recording, Result, is_v2
 
 _FILES = ("manifest.json", "run_results.json", "sources.json", "freshness.json", "catalog.json")
 _CUSTOM_PREFIX = "DBT_ENV_CUSTOM_ENV_"
@@ -37,7 +37,9 @@ class ObservedRun:
     ) -> None:
         self._command, self._folders, self._token, self._started_at = command, folders, token, started_at
         self._log, self._target = folders.log, identify_target(command).used(by_hand=by_hand)
-        self._reader = with_fields(reader, known_vars=[command.project_vars, *variables_in(command.args)])
+        self._reader = with_fields(
+            reader, known_vars=[command.project_vars, *variables_in(command.args)], log=self._log
+        )
         self._secrets = Secrets(reader.secret_environ, self._reader.known_vars)
         self._request = read_request(command.args, reader.environ, self._secrets)
         self._trigger = read_trigger(command.vars, _custom_variables(reader.environ), reader.environ, self._secrets)
@@ -63,8 +65,11 @@ class ObservedRun:
         artifacts, stale_manifest = self._find_artifacts()
         bare = self.without_artifacts(finished_at, None)
         recording = next(iter(self._reader.read(artifacts)), bare)
+        has_results = any(each.results for each in recording.invocations)
+        if exit_code and not has_results and recording.manifest and is_v2(recording.manifest.dbt_version):
+            recording = recording.without_manifest()  # dbt v2 writes one even if it could not parse the project
         manifest = recording.manifest
-        if manifest is None:
+        if manifest is None and not artifacts:
             # A broken project file has no name to give.
             named = self._reader.project or self._command.project_name
             named = named or (stale_manifest.metadata.project_name if stale_manifest else None)
@@ -86,7 +91,8 @@ class ObservedRun:
             error = STOPPED.format(stopped_by)
         elif exit_code and (self._request.command == "run-operation" or not (error or (explained and exit_code == 1))):
             # The result of an operation says only `error`.
-            error = self._secrets.mask("\n".join(filter(None, (error, *self._log.errors()[-5:]))))
+            logged = [text for text in map(self._secrets.mask, self._log.errors()[-5:]) if text not in (error or "")]
+            error = "\n".join(filter(None, (error, *logged)))
             error = error or f"dbt exited with status {exit_code} and logged no error; see its output"
         checkout, trigger = self._git.checkout(manifest, self._secrets), self._trigger
         if checkout and not trigger.git_sha:
@@ -114,21 +120,15 @@ class ObservedRun:
         return ([manifest, *marked], None) if ours else (marked, manifest)
 
     def _with_observed_request(self, invocation: Invocation) -> Invocation:
-        request = invocation.request
-        if invocation.artifact == "sources":  # sources.json does not record the arguments
-            request = replace(self._request, command=request.command)
+        request = invocation.request.completed_by(self._request)
+        retry_of = None if invocation.request.command_line else self._folders.retried
         if self._request.command not in (None, "retry"):
             # The job's identity comes from these, and must not depend on whether dbt got as far as writing them.
             given = self._request
             if request.excluded != given.excluded:  # the gate added to them, which a rebuild must not repeat
                 request = replace(request, command_line=given.command_line)
             request = replace(request, selected=given.selected, excluded=given.excluded, selector=given.selector)
-        request = replace(
-            request,
-            command_line=request.command_line or self._request.command_line,
-            target_name=request.target_name or self._request.target_name,
-        )
-        return replace(invocation, request=request)
+        return replace(invocation, request=request, retry_of=retry_of)
 
     def _with_logged_error(self, result: Result, manifest: Manifest | None) -> Result:
         """Add the error from the log to a model with failed batches, whose result has only a status."""

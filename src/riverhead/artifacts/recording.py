@@ -9,7 +9,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from riverhead.artifacts.dbt_v2_log import log_beside, may_be_partial, with_logged_failures
 from riverhead.artifacts.files import MAX_ID_LENGTH, Artifact
+from riverhead.artifacts.log import RunLog
 from riverhead.artifacts.manifest import most_common, read_manifest
 from riverhead.artifacts.request import variables_in
 from riverhead.artifacts.results import RawResults, read_invocation
@@ -34,6 +36,7 @@ class RecordingReader:
     warn: Callable[[str], None]
     refuse: Callable[[str], None]
     known_vars: Sequence[Mapping[str, Any]] = ()
+    log: RunLog | None = None  # of the run that wrote the artifacts, if it was observed
 
     def read(self, artifacts: Sequence[Artifact]) -> list[Recording]:
         """Return one recording, plus one for each results file that was built for another target than the manifest.
@@ -43,16 +46,21 @@ class RecordingReader:
         bodies = []
         for artifact in _of_kind(artifacts, "run_results", "sources"):
             with self._refusing():
-                bodies.append((artifact, artifact.load(RawResults)))
+                raw = artifact.load(RawResults)
+                # dbt v2 writes empty run results for `source freshness`.
+                if raw.results or artifact.kind == "sources" or (raw.args or {}).get("which") != "freshness":
+                    bodies.append((artifact, raw))
 
         # The manifest's compiled SQL holds the values of the vars that only the results name.
         variables = [mapping for _, raw in bodies for mapping in variables_in(raw.args or {})]
         secrets = Secrets(self.secret_environ, [*self.known_vars, *variables])
-        manifest, catalog = None, list[CatalogTable]()
+        manifest, catalog, is_partial = None, list[CatalogTable](), False
         for artifact in _of_kind(artifacts, "manifest", "catalog"):
             with self._refusing():
                 if artifact.kind == "manifest":
                     manifest = read_manifest(artifact, secrets)
+                    own = (each for each, _ in bodies if each.invocation_id == artifact.invocation_id)
+                    is_partial = may_be_partial(artifact, self.log or log_beside(artifact), next(own, None))
                 else:
                     catalog += read_catalog(artifact, secrets)
         if not (manifest or bodies or catalog):
@@ -67,6 +75,8 @@ class RecordingReader:
             environ = {} if newest and newest - artifact.generated_at > _LEFT_OVER_AFTER else self.environ
             stray = manifest and manifest.invocation_id != artifact.invocation_id and _built_elsewhere(raw, manifest)
             invocation = read_invocation(artifact, raw, None if stray else manifest, environ, secrets, self.warn)
+            if artifact.is_of_v2:
+                invocation = with_logged_failures(invocation, manifest, self.log or log_beside(artifact), secrets)
             if stray:
                 strays.append(self._stray(project, invocation, raw))
             else:
@@ -76,7 +86,7 @@ class RecordingReader:
         trigger = triggers[-1] if triggers else read_trigger({}, artifacts[0].metadata.env or {}, self.environ, secrets)
         pull_request = trigger.is_pull_request
         main = Recording(project, self.environment, manifest, tuple(invocations), tuple(catalog), pull_request)
-        return [main, *strays]
+        return [main.without_manifest() if is_partial else main, *strays]
 
     def _stray(self, project: str, invocation: Invocation, raw: RawResults) -> Recording:
         built = (r.relation_name for r in raw.results if (r.unique_id or "").partition(".")[0] in BUILT_TYPES)

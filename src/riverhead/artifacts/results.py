@@ -5,7 +5,9 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from riverhead.artifacts import dbt_v2
 from riverhead.artifacts.files import Artifact
 from riverhead.artifacts.manifest import masked_sql
 from riverhead.artifacts.request import parse_vars, read_request
@@ -79,13 +81,18 @@ def read_invocation(
     args = {"which": "freshness", **(raw.args or {})} if artifact.kind == "sources" else raw.args or {}
     request = read_request(args, environ, secrets)
     finished_at = artifact.generated_at
-    elapsed = timedelta(seconds=min(max(as_number(raw.elapsed_time) or 0, 0), _MAX_RUN_SECONDS))
-    started_at = min(parse_time(artifact.metadata.invocation_started_at) or finished_at - elapsed, finished_at)
+    started_at = min(_started_at(artifact, raw, manifest), finished_at)
 
     reader = _ResultReader(artifact, request, manifest, secrets, (started_at, finished_at))
     results = [reader.read(entry, entry.unique_id) for entry in raw.results if entry.unique_id]
     if nameless := len(raw.results) - len(results):
         warn(f"{artifact.path}: skipped {plural(nameless, 'result')} with no unique_id")
+    is_aborted = artifact.is_of_v2 and any(dbt_v2.is_placeholder(result.message) for result in results)
+    if artifact.is_of_v2:
+        definitions = {key: node.definition for key, node in manifest.nodes.items()} if manifest else {}
+        pairs = [(r, definitions.get(r.unique_id)) for r in results if not dbt_v2.is_placeholder(r.message)]
+        results = [dbt_v2.normalize_result(*pair) for pair in pairs if not dbt_v2.is_left_out(*pair)]
+        request = replace(request, trial=request.trial or dbt_v2.ran_empty(pairs))
     # Of two results for one node, the later one counts. In a tie, the failure counts.
     results.sort(key=lambda result: (result.unique_id, result.at, result.outcome.is_bad, result.status))
     latest = {result.unique_id: result for result in results}
@@ -112,8 +119,21 @@ def read_invocation(
         artifact=artifact.kind,
         digest=content,
         marker=as_text((artifact.metadata.env or {}).get(MARKER_KEY)),
-        error="\n".join(unexplained) or None,
+        error=dbt_v2.ABORTED if is_aborted else "\n".join(unexplained) or None,
     )
+
+
+def _started_at(artifact: Artifact, raw: RawResults, manifest: Manifest | None) -> datetime:
+    end = artifact.generated_at
+    if stated := parse_time(artifact.metadata.invocation_started_at):
+        return stated
+    if not artifact.is_of_v2:
+        return end - timedelta(seconds=min(max(as_number(raw.elapsed_time) or 0, 0), _MAX_RUN_SECONDS))
+    # The elapsed time of dbt v2 is the sum over its nodes, which ran in parallel.
+    starts = [parse_time(step.started_at) for result in raw.results for step in result.timing or ()]
+    if manifest and manifest.invocation_id == artifact.invocation_id:
+        starts.append(manifest.generated_at)
+    return min((at for at in starts if at and (end - at).total_seconds() < _MAX_RUN_SECONDS), default=end)
 
 
 class _ResultReader:

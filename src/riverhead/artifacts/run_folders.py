@@ -17,6 +17,7 @@ from riverhead.artifacts.command_line import DbtCommand, with_option
 from riverhead.artifacts.log import RunLog
 from riverhead.artifacts.state_folder import STATE_FOLDER, make_state_folder
 from riverhead.domain.digests import digest
+from riverhead.domain.errors import ArtifactError
 
 # dbt reads these from its target folder: to parse quickly, for `retry`, and for `source_status:fresher`.
 _INPUTS = ("partial_parse.msgpack", "run_results.json", "sources.json")
@@ -57,6 +58,7 @@ class RunFolders:
         if command.is_a_run and command.project_name:
             with suppress(OSError):  # a project that cannot be written to is run as it is
                 self._claim(make_state_folder(command.project_folder / STATE_FOLDER) / "runs")
+        self.retried = self._last_invocation_id() if command.args.get("which") == "retry" else None
         private = self._logs and self._logs.private
         self.log = RunLog(private / command.log_file.name if private else command.log_file)
 
@@ -75,6 +77,15 @@ class RunFolders:
                     shutil.copy2(command.target_folder / name, private)
             self._inputs = {file: _stamp(file) for file in private.iterdir()}
             self._redirect("target_path", private.relative_to(command.project_folder).as_posix(), command.target_path)
+
+    def _last_invocation_id(self) -> str | None:
+        from riverhead.artifacts.files import open_artifact  # only `retry` waits for this
+
+        state = self._command.args.get("state")
+        folder = self._command.project_folder / state if state else self._command.target_folder
+        with suppress(ArtifactError):
+            return open_artifact(folder / "run_results.json").invocation_id
+        return None
 
     def _redirect(self, option: str, private: str, real: str) -> None:
         self.argv = with_option(self.argv, f"--{option.replace('_', '-')}", private)

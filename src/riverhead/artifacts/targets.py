@@ -86,6 +86,13 @@ def with_local_target(recording: Recording, artifacts: Sequence[Artifact]) -> Re
     command = DbtCommand(["dbt", "parse", f"--project-dir={folder}", *options], {}, folder)
     if not command.project_name or command.target_folder.resolve() != here:
         return recording
+    if results.is_of_v2:  # it does not record its target, which only its schemas can tell
+        places = recording.manifest.places() if recording.manifest else recording.places
+        fitting = [each for each in identify_targets(command) if all(_fit(each, places))]
+        best = [each for each in fitting if _fit(each, places) == max(_fit(other, places) for other in fitting)]
+        if len(best) != 1:
+            return recording
+        command = DbtCommand(["dbt", "parse", f"--project-dir={folder}", f"--target={best[0].name}"], {}, folder)
     if not command.names_target and "{" in str(command.profile.get("target")):
         return recording
     output = as_dict(as_dict(command.profile.get("outputs")).get(command.args["target"] or ""))
@@ -103,14 +110,14 @@ def _args(results: Artifact) -> dict[str, Any]:
 
 def _best_fit(places: Collection[str], command: DbtCommand) -> TargetIdentity:
     """Return the target whose schema fits these places best. In a tie, the command's target wins."""
-
-    def fit(target: TargetIdentity) -> tuple[bool, int]:
-        home = target.schema or "."
-        has_database = any(place.partition(".")[0] == home.partition(".")[0] for place in places)
-        return has_database, len(home) * any(place == home or place.startswith(f"{home}_") for place in places)
-
     default = identify_target(command)
-    return max([default, *identify_targets(command)], key=fit) if default.schema else default
+    return max([default, *identify_targets(command)], key=partial(_fit, places=places)) if default.schema else default
+
+
+def _fit(target: TargetIdentity, places: Collection[str]) -> tuple[bool, int]:
+    home = target.schema or "."
+    has_database = any(place.partition(".")[0] == home.partition(".")[0] for place in places)
+    return has_database, len(home) * any(place == home or place.startswith(f"{home}_") for place in places)
 
 
 def _identify(name: str | None, output: Mapping[str, Any], render: Render, cwd: Path, project: Path) -> TargetIdentity:

@@ -155,6 +155,11 @@ class Request(Struct, frozen=True, omit_defaults=True):
     def runs_tests(self) -> bool:
         return self.command in ("test", "build", "retry")
 
+    def completed_by(self, given: "Request") -> "Request":
+        """Add what an artifact leaves out from the command that dbt was given. dbt v2 records no arguments."""
+        names = ("target_name",) if self.command_line else self.__struct_fields__
+        return replace(self, **{name: getattr(self, name) or getattr(given, name) for name in names})
+
 
 class Invocation(Struct, frozen=True, omit_defaults=True):
     """One dbt command, read from an artifact, or observed by `riverhead run` if there is none."""
@@ -174,6 +179,7 @@ class Invocation(Struct, frozen=True, omit_defaults=True):
     error: str | None = None  # a failure that no node's result explains
     ends_job_run: bool | None = None  # from the caller: True if no step follows, False if the end is reported later
     checkout: Checkout | None = None
+    retry_of: str | None = None  # the id of the invocation whose selection it has, if its artifact does not say
 
     @property
     def job_label(self) -> str:
@@ -207,6 +213,9 @@ class Recording(Struct, frozen=True, omit_defaults=True):
     is_quiet: bool = False  # typed at a terminal, or run with `--no-alerts`
     settings_mistakes: tuple[Mistake, ...] = ()  # of an upload, whose settings lack the keys that are in doubt
 
+    def without_manifest(self) -> "Recording":
+        return replace(self, manifest=None, places=self.manifest.places()) if self.manifest else self
+
     def target_identity(self) -> TargetIdentity:
         """Return all that the profile and the artifacts tell of the target."""
         places = self.manifest.places_by_config() if self.manifest else {ANY_CONFIG: self.places} if self.places else {}
@@ -226,6 +235,11 @@ def _shortened(name: str) -> str:
     if len(name) <= _MAX_JOB_NAME_LENGTH:
         return name
     return f"{name[:80]}... (shortened, {digest(name)[:12]})"
+
+
+def is_v2(dbt_version: str | None) -> bool:
+    """Return whether this is a version of dbt's Rust engine, which is also called Fusion."""
+    return (dbt_version or "").startswith("2.")
 
 
 def was_interrupted(error: str | None) -> bool:

@@ -5,7 +5,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from riverhead.artifacts.command_line import DbtCommand
+from riverhead.artifacts.dbt_v2_log import may_be_partial
 from riverhead.artifacts.files import Artifact, open_artifact
+from riverhead.artifacts.log import RunLog
 from riverhead.artifacts.recording import RecordingReader
 from riverhead.artifacts.secrets import Secrets
 from riverhead.artifacts.targets import identify_target, target_of_manifest, target_of_scope
@@ -96,6 +98,8 @@ def current_scope(
     manifest = open_artifact(file) if file.exists() else None
     if manifest and manifest.kind != "manifest":
         raise ArtifactError(f"{file} is not a dbt manifest; run `dbt parse`")
+    if manifest and may_be_partial(manifest, RunLog(command.log_file, manifest.invocation_id or "")):
+        manifest = None
     by_hand = is_by_hand(context, is_quiet=is_quiet)
     if manifest and fresh_manifest:
         target = identify_target(command).used(by_hand=by_hand)
@@ -180,11 +184,12 @@ def _only_scope(known: list[Scope], command: DbtCommand, missing: Path) -> Scope
         own = identify_target(command)
         same_file = [scope for scope in built if not all(map(own.has_other_file, scope.targets))]
         scopes = same_file or [scope for scope in built if not scope.is_quiet] or built
+    problem = f"{missing} is from a dbt command that failed" if missing.exists() else f"{missing} does not exist"
     if not scopes:
-        raise RiverheadError(f"{missing} does not exist, and no manifest is stored for this project; run `dbt parse`")
+        raise RiverheadError(f"{problem}, and no manifest is stored for this project; run `dbt parse`")
     if len(scopes) > 1:
         names = ", ".join(scope.environment for scope in scopes)
-        raise RiverheadError(f"{missing} does not exist; run `dbt parse`, or pass --env with one of: {names}")
+        raise RiverheadError(f"{problem}; run `dbt parse`, or pass --env with one of: {names}")
     return scopes[0]
 
 

@@ -159,6 +159,10 @@ class Recorder:
 
     def _record_invocation(self, invocation: Invocation) -> RecordedInvocation:
         db, scope, first_id = self._db, self._scope, invocation.invocation_id
+        if invocation.retry_of and (retried := invocations.find_invocation(db, invocation.retry_of)):
+            selection = {"selected": retried.selected or (), "excluded": retried.excluded or ()}
+            request = replace(invocation.request, selector=retried.selector, **selection)
+            invocation = replace(invocation, request=request)
         known = invocations.find_invocation(db, first_id)
         if known and self._conflicts(invocation, known):
             invocation = replace(invocation, invocation_id=f"{first_id}~{(invocation.digest or '')[:8]}")

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from riverhead.artifacts.command_line import parse_arguments
+from riverhead.artifacts.dbt_v2 import ABORTED
 from riverhead.artifacts.request import read_request, variables_in
 from riverhead.artifacts.secrets import Secrets
 from riverhead.domain.digests import digest
@@ -80,6 +81,12 @@ def as_invocation(job: JobPart, scope_names: object, now: datetime, warn: Callab
 
 def shows_failure(invocations: Iterable[Invocation]) -> bool:
     return any(each.error or any(result.outcome in _FAILED for result in each.results) for each in invocations)
+
+
+def with_stated_error(recording: Recording, failure: Invocation) -> Recording:
+    """Give the sender's error to an invocation whose artifact says only that dbt aborted."""
+    stated = (replace(each, error=failure.error) if each.error == ABORTED else each for each in recording.invocations)
+    return replace(recording, invocations=tuple(stated))
 
 
 def is_failure_recorded(steps: Sequence[StoredInvocation], failure: Invocation) -> bool:

@@ -23,7 +23,14 @@ from riverhead.runs.record import record
 from riverhead.runtime.context import Context
 from riverhead.runtime.settings_file import SettingsFile, read_settings_file
 from riverhead.runtime.workspace import Workspace
-from riverhead.server.job_part import JobPart, apply_job, as_invocation, is_failure_recorded, shows_failure
+from riverhead.server.job_part import (
+    JobPart,
+    apply_job,
+    as_invocation,
+    is_failure_recorded,
+    shows_failure,
+    with_stated_error,
+)
 from riverhead.server.tasks import after_end, after_upload
 from riverhead.store import job_runs
 from riverhead.store.database import Store
@@ -106,7 +113,7 @@ def _with_failure(
 ) -> list[Recording]:
     """Add an invocation for a failed attempt, unless its artifacts or the store already show the failure."""
     if shows_failure(each for recording in recordings for each in recording.invocations):
-        return recordings
+        return [with_stated_error(recording, failure) for recording in recordings]
     project, environment = context.names()
     with store.reading() as db:
         scopes = list_scopes(db, recordings[-1].project if recordings else project, environment)

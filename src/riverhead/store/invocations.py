@@ -32,6 +32,9 @@ class KnownInvocation(NamedTuple):
     job_resource_id: int
     digests: dict[str, str]
     pull_request: bool
+    selected: tuple[str, ...] | None
+    excluded: tuple[str, ...] | None
+    selector: str | None
     project: str
     environment: str
 

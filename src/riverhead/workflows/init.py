@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from riverhead.artifacts.command_line import finds_v2
 from riverhead.artifacts.project_files import find_project_folder
 from riverhead.domain.elementary_relations import PUBLISHED
 from riverhead.domain.elementary_tests import STUB_FOLDER
@@ -23,6 +24,7 @@ NOT_IMPLEMENTED = frozenset(
     """ai_data_validation collect_metrics exposure_schema_validity json_schema metric_stability
     python unstructured_data_validation""".split()
 )
+_V2_WARNING = "NodeNotFoundOrDisabled"
 _SOURCES_LINE = "sources: true  # automatic monitors on every source"
 _TESTS_LINE = "tests: true  # also send alerts for failing dbt tests"
 _TEMPLATE = f"""\
@@ -138,6 +140,11 @@ def _swap_elementary(context: Context, report: InitReport) -> dict[Path, bytes]:
     report.monitored = [test for test in tests if test.name in implemented]
     report.unchecked = [test for test in tests if test.name in NOT_IMPLEMENTED]
     report.uses = uses_in(layouts, tests)
+    if tests and finds_v2(context.environ, context.folder) and _V2_WARNING not in root.project_file.text:
+        context.warn(
+            "dbt v2 warns of each test that the stub turns off, which fails a build with --warn-error. To stop that, "
+            f"put `warn_error_options: {{silence: [{_V2_WARNING}]}}` under `flags` in dbt_project.yml"
+        )
     return files | (_stub_models(root.folder, report.uses) if keeps_models_ephemeral(root) else {})
 
 

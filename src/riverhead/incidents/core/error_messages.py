@@ -5,7 +5,7 @@ import re
 _FRAME = re.compile(
     r"^\s*(\w+ Error( in \w+ \S+( \(.*\))?)?:?|\d+ \(\w+\): .*compilation error:|compiled (code|SQL) at .*|\^+)\s*$"
 )
-_ASIDE = re.compile(r"^\s*(LINE \d+|HINT|DETAIL|Candidate|Did you mean|>)", re.IGNORECASE)
+_ASIDE = re.compile(r"^\s*(LINE \d+|HINT|DETAIL|Candidate|Did you mean|>|--> |\(in \S+:\d+\))", re.IGNORECASE)
 _CONNECTION = re.compile(
     r"(could not|couldn't|cannot|failed to|unable to) (connect|establish|translate host|set lock)"
     r"|connection (\w+ )*?(refused|reset|closed|aborted|timed out|lost|failed|error)|connection to server .* failed"

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from riverhead.artifacts.dbt_v2 import ABORTED
 from riverhead.artifacts.files import Artifact, open_artifact
 from riverhead.artifacts.manifest import read_manifest
 from riverhead.artifacts.recording import RecordingReader
@@ -106,10 +107,10 @@ class RunFetcher:
         completed = []
         for invocation in invocations:
             error = invocation.error if run.has_failed else None
-            if planned.is_blamed and (run.was_cut_off or not (error or is_explained)):
+            if planned.is_blamed and (run.was_cut_off or error == ABORTED or not (error or is_explained)):
                 error = failure_message(run, step, secrets)
             # As with `riverhead run`, a step is the same step whether or not dbt recorded its arguments.
-            request = invocation.request if invocation.artifact == "run_results" else requested
+            request = invocation.request.completed_by(requested)
             request = replace(
                 request,
                 command=invocation.request.command,

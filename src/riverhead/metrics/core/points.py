@@ -16,7 +16,7 @@ from riverhead.domain.pipeline import (
     Execution,
     MetricPoint,
 )
-from riverhead.domain.runs import Outcome
+from riverhead.domain.runs import Outcome, is_v2
 
 _NOT_RUN = ("no-op", "reused")
 
@@ -71,6 +71,5 @@ def test_points(
 def counts_rows(asset: Asset, facts: InvocationFacts) -> bool:
     row_counts = engine_of(facts.adapter).row_counts
     if asset.is_incremental and row_counts is RowCounts.MERGES:
-        is_fusion = (facts.dbt_version or "").startswith("2.")  # its numbers from Snowflake are wrong
-        return not (is_fusion or facts.is_unusual)
+        return not (is_v2(facts.dbt_version) or facts.is_unusual)  # the numbers of dbt v2 from Snowflake are wrong
     return row_counts is RowCounts.ALWAYS and (asset.is_incremental or asset.materialization == "table")

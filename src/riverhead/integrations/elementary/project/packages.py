@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,8 @@ _KINDS: dict[str, Entry] = {
     "tarball": {},
     "local": {},
 }
+# The fields that dbt v2 hashes, in its order.
+_V2_FIELDS = (*_KINDS, "version", "install_prerelease", "provider", *_GIT)
 
 
 class Packages:
@@ -37,7 +39,10 @@ class Packages:
         self._entries = _entries(self._file)
         self._lock = YamlFile(folder / LOCK)
         self._locked = _entries(self._lock)
-        self._lock_is_current = self._lock.data.get(_HASH) == _hash(self._entries)
+        # A way of hashing is trusted only if it reproduces the lock's current hash.
+        stored = self._lock.data.get(_HASH)
+        self._hash = next((way for way in (_hash, _hash_of_v2) if way(self._entries) == stored), None)
+        self._lock_is_current = self._hash is not None
 
     def swapped(self) -> dict[Path, bytes]:
         """Return the new text of each file that must change."""
@@ -109,8 +114,8 @@ class Packages:
         stub = _STUB | {"name": ELEMENTARY} if any("name" in entry for entry in self._locked) else _STUB
         text, entries = _swap(self._lock, index, stub, keep_as_comment=False)
         expected = self._lock.data | {"packages": entries}
-        if self._lock_is_current:
-            expected[_HASH] = _hash(listed)
+        if self._hash:
+            expected[_HASH] = self._hash(listed)
             text = text.replace(self._lock.data[_HASH], expected[_HASH])
         return self._lock.checked(text, expected, "Delete this file")
 
@@ -152,13 +157,18 @@ def _place(entry: Entry) -> list[str]:
 
 
 def _hash(entries: list[Entry]) -> str:
-    """Hash the entries as dbt does when they hold no Jinja.
-
-    The result is trusted only if the same computation reproduces the lock's current hash.
-    """
+    """Hash the entries as dbt 1 does when they hold no Jinja."""
     filled = (
         next((fields for kind, fields in _KINDS.items() if kind in entry), {}) | entry | {"unrendered": entry}
         for entry in entries
     )
-    lines = sorted(json.dumps(entry, sort_keys=True, default=str) for entry in filled)
-    return hashlib.sha1("\n".join(lines).encode(), usedforsecurity=False).hexdigest()
+    return _sha1(json.dumps(entry, sort_keys=True, default=str) for entry in filled)
+
+
+def _hash_of_v2(entries: list[Entry]) -> str:
+    known = ({key: entry[key] for key in _V2_FIELDS if entry.get(key) is not None} for entry in entries)
+    return _sha1(json.dumps(entry, separators=(",", ":"), ensure_ascii=False, default=str) for entry in known)
+
+
+def _sha1(lines: Iterable[str]) -> str:
+    return hashlib.sha1("\n".join(sorted(lines)).encode(), usedforsecurity=False).hexdigest()
