@@ -13,8 +13,18 @@ from riverhead.store.database import Store
 from riverhead.store.location import Location
 from tests.support.alerting import Alerting
 from tests.support.buckets import bucket  # noqa: F401 - a fixture
-from tests.support.engines import TRINO, UNDER_CI, duckdb_engine, new_postgres_database, postgres_engine, trino_engine
+from tests.support.engines import (
+    SLOW,
+    STAND_INS,
+    TRINO,
+    UNDER_CI,
+    duckdb_engine,
+    new_postgres_database,
+    postgres_engine,
+    trino_engine,
+)
 from tests.support.receivers import receiving
+from tests.support.stand_ins import stand_in
 
 JOB_VARIABLES = (
     *("DBT_", "RIVERHEAD_", "JOB_", "ORCHESTRATOR", "AIRFLOW", "DAGSTER", "PREFECT"),
@@ -31,8 +41,8 @@ def pytest_addoption(parser):
 
 def pytest_collection_modifyitems(config, items):
     def is_long(item):
-        marker = item.get_closest_marker("long")
-        return marker and (not marker.args or any(word in item.name.partition("[")[2] for word in marker.args))
+        marker, case = item.get_closest_marker("long"), item.name.partition("[")[2]
+        return (marker and not marker.args) or any(word in case for word in (*SLOW, *(marker.args if marker else ())))
 
     if not config.getoption("long"):
         config.hook.pytest_deselected(items=list(filter(is_long, items)))
@@ -77,6 +87,9 @@ def engine(request, tmp_path):
     """A warehouse. `engines.on` chooses others, such as `dbt-postgres`: Postgres through dbt's adapter."""
     if request.param == "duckdb":
         with duckdb_engine(tmp_path) as made:
+            yield made
+    elif request.param in STAND_INS:
+        with stand_in(request.param) as made:
             yield made
     elif request.param in ("postgres", "dbt-postgres"):
         with new_postgres_database() as url, postgres_engine(url, request.param != "postgres") as made:

@@ -17,6 +17,7 @@ from riverhead.store.database import Store
 from riverhead.store.discovered import discovered_tables
 from riverhead.store.settings import merged_values
 from riverhead.workflows.discover import discover
+from tests.support.engines import every_route_but
 from tests.support.helpers import cli, cli_json, contents, found
 from tests.support.project import Project, at, edit, shop, with_catalog
 
@@ -43,8 +44,9 @@ def over_orders(engine):
     return project.model("copy", "select * from {orders}")
 
 
+@every_route_but("dbt-postgres")
 def test_tables_enter_change_and_leave_with_no_dbt_project(engine, local):
-    prefix = f"{engine.database}.{engine.schema}"
+    prefix = ".".join(filter(None, (engine.database, engine.schema))).lower()
     engine.execute("create table orders (id integer, note varchar)")
     engine.execute("create table old (id integer)")
     first = run(engine, engine.schema)

@@ -15,11 +15,11 @@ from riverhead.integrations.elementary.publish import layout, publisher
 from riverhead.runtime.connections import dbt_command
 from riverhead.runtime.context import Context
 from riverhead.store import views
-from riverhead.warehouses import bigquery, databricks, redshift, snowflake
+from riverhead.warehouses import redshift
 from riverhead.warehouses.base import Warehouse
 from riverhead.warehouses.inserts import inserts
 from tests.support.elementary_schema import ElementarySchema
-from tests.support.engines import on
+from tests.support.engines import every_route, on
 from tests.support.helpers import cli, cli_json
 from tests.support.runs import when
 from tests.support.serving import do_chores, serving
@@ -35,7 +35,7 @@ def published(**options):
 
 def plain(value):
     if isinstance(value, datetime):
-        return f"{value.isoformat()}Z"
+        return f"{value.replace(tzinfo=None).isoformat()}Z"
     return float(f"{value:.12g}") if isinstance(value, Decimal | float) else value
 
 
@@ -80,8 +80,8 @@ def test_every_view_of_the_store_is_published():
     assert sorted(PUBLISHED) == sorted(views.definitions())
 
 
-@on("duckdb", "postgres", "trino", "dbt-postgres")
-@pytest.mark.long("trino")
+@every_route
+@pytest.mark.long("trino", "fakesnow")
 def test_the_warehouse_follows_the_store(shop, monkeypatch):
     if shop.engine.adapter:
         monkeypatch.setitem(
@@ -101,7 +101,7 @@ def test_the_warehouse_follows_the_store(shop, monkeypatch):
     again = published().rows
     assert (again["dbt_run_results"], again["dbt_models"]) == (3, 1)
     assert_same_as_the_store(shop)
-    if shop.engine.name != "trino":  # its memory connector cannot delete
+    if shop.engine.name not in ("trino", "spark"):  # their tables here cannot delete
         assert shop.engine.execute("select count(*) from riverhead_dbt_models") == [(2,)]
 
 
@@ -233,21 +233,6 @@ def test_a_table_in_the_way_is_left_alone(shop):
     shop.engine.execute("create table riverhead_pieces as select 1 as mine")
     with pytest.raises(RiverheadError, match="riverhead_pieces, which Riverhead did not create"):
         published(adopt=True)
-
-
-@pytest.mark.parametrize(
-    "kind", [bigquery.BigQuery, databricks.Databricks, redshift.Redshift, snowflake.Snowflake], ids=lambda k: k.__name__
-)
-def test_hosted_engines_get_sql_of_their_dialect(kind):
-    import sqlglot
-
-    dialect = kind.dialect
-    schema = publisher.ElementarySchema(type("Warehouse", (), {"dialect": dialect}), "db", "elementary", {})
-    for name in (layout.CURRENT, *PUBLISHED):
-        view = sqlglot.parse_one(layout.create_view(schema, name), dialect.name)
-        assert {table.db for table in view.find_all(sqlglot.exp.Table)} == {"elementary"}
-    [insert] = inserts(dialect, Table("db", "elementary", "t"), ["a"], [[AWKWARD]])
-    assert sqlglot.parse_one(insert, dialect.name).find(sqlglot.exp.Literal).name == AWKWARD
 
 
 def test_redshifts_adapter_does_not_split_a_statement():

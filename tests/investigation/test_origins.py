@@ -3,10 +3,10 @@
 import pytest
 
 from tests.support.built import CUSTOMERS, MODELS, Built
-from tests.support.engines import on
+from tests.support.engines import every_route_but, on
 
-pytestmark = pytest.mark.long("postgres", "trino")
-on_each = on("duckdb", "postgres", "trino")
+pytestmark = pytest.mark.long("postgres", "trino", "fakesnow", "chdb", "zetasql")
+on_each = every_route_but("dbt-postgres")
 FRENCH = "country = 'FR'"
 
 
@@ -17,7 +17,7 @@ def shop(engine, local, monkeypatch):
 
 
 def rows_of_query(shop):
-    return len(shop.engine.execute(shop.incident().investigation.query))
+    return len(shop.engine.run(shop.incident().investigation.query))
 
 
 @on_each

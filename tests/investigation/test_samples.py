@@ -1,6 +1,8 @@
 """Samples of failing tests."""
 
 import json
+import re
+import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,6 +16,8 @@ from riverhead.investigation.samples import sample_failures
 from riverhead.privacy.core.values import WITHHELD
 from riverhead.store.database import Store
 from riverhead.store.scopes import list_scopes
+from riverhead.warehouses.duckdb import DuckDB
+from tests.support.engines import every_route
 from tests.support.helpers import cli, cli_json, contents
 from tests.support.project import Project
 
@@ -26,19 +30,21 @@ class Scene:
 
     def __init__(self, engine, riverhead, warnings):
         self.engine, self.riverhead, self.warnings, self.queries = engine, riverhead, warnings, []
-        self.project = Project()
+        self.project = Project(adapter=engine.name)
         self.table("people", f"select id, '{MARKER}' as note from (values (1), (2), (3), (4), (5), (6)) as t(id)")
 
     def table(self, name, sql):
         self.engine.execute(f"create table {name} as {sql}")
         place = {"database": self.engine.database, "schema": self.engine.schema}
-        self.project.source(name, relation_name=".".join([*place.values(), name]), **place)
+        self.project.source(name, relation_name=self.engine.relation(name), **place)
 
     def tag_note(self):
         self.project.nodes["people"]["columns"] = {"note": {"name": "note", "tags": ["PII"]}}
 
     def test(self, name="young", sql="select * from {people}", **fields):
         self.project.singular(name, sql).nodes[name].update(fields)
+        if self.engine.translate is not str:
+            self.project.nodes[name]["compiled_code"] = self.engine.translate(re.sub(r"\{(\w+)\}", r"\1", sql))
 
     @contextmanager
     def connect(self):
@@ -68,6 +74,7 @@ def scene(engine, local, warnings):
     return Scene(engine, local, warnings)
 
 
+@every_route
 def test_a_failing_or_warning_test_gets_its_first_rows_and_no_other_is_run(scene):
     for name in ("fails", "warns", "passes", "breaks"):
         scene.test(name, "with rows_ as (select * from {people}) select * from rows_ where id = 2 -- a comment")
@@ -120,6 +127,7 @@ ORDERS = """select * from (values (1, 1, 'paid', 'a'), (2, null, 'lost', 'b'), (
     as t(order_id, customer_id, status, note)"""
 
 
+@every_route
 def test_a_test_that_returns_only_what_it_tests_gets_the_key_and_sql_for_all_rows(scene):
     scene.table("orders", ORDERS)
     scene.project.test("unique", "orders", "order_id")
@@ -262,6 +270,17 @@ def test_a_query_that_runs_on_is_stopped(scene, monkeypatch):
     scene.test(sql="select sum(hash(range)) as n from {people}, range(1000000000000)")
     assert scene.run({"young": {"status": "fail", "execution_time": 0}}) == {}
     assert ["limited to" in warning for warning in scene.warnings] == [True]
+
+
+@on_duckdb
+def test_a_slow_login_takes_no_time_from_the_queries_and_hides_no_error(scene, monkeypatch):
+    connect, late = DuckDB._connect, []
+    monkeypatch.setattr(DuckDB, "_connect", lambda self: late.append(60) or connect(self))
+    monkeypatch.setattr(samples, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + sum(late)))
+    scene.test("broken", "select no_such from {people}")
+    scene.test()
+    assert list(scene.run()) == ["young"]
+    assert ["no_such" in warning for warning in scene.warnings] == [True]
 
 
 @on_duckdb

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.engines import on
+from tests.support.engines import every_route_but, on
 from tests.support.helpers import cli, cli_json, column, contents
 from tests.support.watched import COLUMNS, Watched, day, failing, since
 
@@ -22,7 +22,8 @@ def chosen(shop, number=0):
     return {name.partition(".")[2]: result.chosen for name, result in shop.monitor(number).items()}
 
 
-@pytest.mark.long("trino")
+@every_route_but("dbt-postgres")
+@pytest.mark.long("trino", "fakesnow")
 def test_the_choices_come_from_the_data_and_a_lost_segment_is_one_finding(shop):
     shop.table("orders").load("orders", HISTORY)
     assert chosen(shop) == {

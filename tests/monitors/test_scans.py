@@ -9,8 +9,9 @@ from msgspec.structs import replace
 
 from riverhead.domain.errors import WarehouseError
 from riverhead.domain.metrics import Bucket, Measure, ScanKey
+from riverhead.monitors.scans.probes import probe_scans, run_probe
 from riverhead.monitors.scans.runner import run_scan, statements
-from tests.support.engines import every_route, on
+from tests.support.engines import every_route, every_route_but, on
 from tests.support.paths import SHARED, needs_shared
 from tests.support.scans import (
     DAILY,
@@ -157,7 +158,8 @@ def test_a_table_without_a_time_column_gives_one_point(engine):
 def test_a_filter_passes_as_written_and_cannot_escape_the_time_range(engine):
     rows = [("2026-12-01", "50%\n  :a"), ("2026-12-02", "b"), ("2026-12-03", "c"), ("2020-01-01", "b")]
     fill(engine, {"ts": "TIMESTAMP", "s": "VARCHAR"}, rows)
-    slicing = ScanKey("ts", where="t.s = '50%\n  :a' or s like 'b%' -- not c; really")
+    quote = "'''" if engine.name == "bigquery" else "'"
+    slicing = ScanKey("ts", where=f"t.s = {quote}50%\n  :a{quote} or s like 'b%' -- not c; really")
     assert values(read(engine, [ROWS], slicing)) == [1, 1, 0]
 
 
@@ -175,7 +177,7 @@ def test_segments_are_capped_to_the_largest_and_those_that_are_kept(engine):
 @every_route
 def test_column_metrics_are_segmented_by_several_dimensions(engine):
     fill(engine, {"b": "BOOLEAN", "n": "INT"}, [(True, 1), (True, 3), (None, 4)])
-    readings = read(engine, [Measure("average", "n")], ScanKey(dimensions=("b", "n % 2")))
+    readings = read(engine, [Measure("average", "n")], ScanKey(dimensions=("b", "mod(n, 2)")))
     assert {point.segment: (point.value, point.rows) for point in readings.points} == {
         "true; 1": (2, 2),
         "NULL; 0": (4, 1),
@@ -206,7 +208,7 @@ def test_reserved_and_quoted_names_are_measured(engine):
     assert found == {"values": 1, "order": 2, "unit price": 3, "mixedcase": 4}
 
 
-@every_route
+@every_route_but("fakesnow", "zetasql", "bqemulator", "spark")  # they cannot make such a table
 def test_a_name_that_looks_like_sql_stays_a_name(engine):
     names = ['a"; drop table t; --', "it's 50% {é} :x ?", "*/ /*", "t"]
     quoted = ", ".join(f'{n} AS "{name.replace(chr(34), chr(34) * 2)}"' for n, name in enumerate(names))
@@ -219,7 +221,7 @@ def test_a_name_that_looks_like_sql_stays_a_name(engine):
 @every_route
 @pytest.mark.parametrize(
     ("where", "said"),
-    [("no_such > 1", "no_such"), ("1 = 1)) AS a; DROP TABLE t; SELECT ((1", "single read-only statement")],
+    [("no_such > 1", "(?i)no_such"), ("1 = 1)) AS a; DROP TABLE t; SELECT ((1", "single read-only statement")],
 )
 def test_a_bad_filter_is_an_error_and_the_next_scan_works(engine, where, said):
     fill(engine, {"n": "INT"}, [(1,)])
@@ -229,13 +231,13 @@ def test_a_bad_filter_is_an_error_and_the_next_scan_works(engine, where, said):
         assert values(run_scan(scan_of(engine, warehouse, [ROWS], ScanKey()), warehouse)) == [1]
 
 
-@every_route
+@every_route_but("fakesnow", "bqemulator")  # their integers are shorter than the service's
 def test_huge_numbers_do_not_overflow_and_nested_types_count_their_nulls(engine):
     big, wide = [9 * 10**18, 8 * 10**18, 7 * 10**18], [10**38 - 1, 9 * 10**37, 8 * 10**37]
-    fill(engine, {"big": "BIGINT", "wide": "DECIMAL(38, 0)"}, zip(big, wide, strict=True))
-    record = {"duckdb": "{'a': 1}", "postgres": "CAST('{}' AS json)", "trino": "CAST(ROW(1) AS ROW(a INT))"}
-    engine.execute("ALTER TABLE t RENAME TO numbers")
-    engine.execute(f"CREATE TABLE t AS SELECT *, ARRAY[1] AS list, {record[engine.name]} AS record FROM numbers")
+    fill(engine, {"big": "BIGINT", "wide": "DECIMAL(38, 0)"}, zip(big, wide, strict=True), "numbers")
+    record = {"postgres": "CAST('{}' AS json)", "trino": "CAST(ROW(1) AS ROW(a INT))", "clickhouse": "tuple(1)"}
+    nested = "ARRAY[1] AS list, " + record.get(engine.name, "{'a': 1}")
+    engine.execute(f"CREATE TABLE t AS SELECT *, {nested} AS record FROM numbers")
     points = everything(engine, ScanKey())
     for name, numbers in (("big", big), ("wide", wide)):
         assert points[name, "sum"].value == pytest.approx(sum(numbers))
@@ -262,6 +264,7 @@ def test_a_decimal_that_is_no_number_and_a_time_at_infinity_do_no_harm(engine):
 
 
 @every_route
+@pytest.mark.long("fakesnow", "zetasql")
 def test_a_very_wide_table_takes_several_queries(engine):
     count = 70 if engine.name == "trino" else 300
     fill(engine, {f"c{n}": "INT" for n in range(count)}, [range(count), range(2, count + 2)])
@@ -299,6 +302,14 @@ def test_a_column_that_holds_no_usable_time_is_an_error_and_no_empty_table(engin
     fill(engine, {"ts": kind}, [(value,)])
     with pytest.raises(WarehouseError, match=said):
         read(engine, [ROWS])
+
+
+@every_route
+@pytest.mark.long("trino", "fakesnow", "zetasql")
+def test_the_doctors_probes_of_each_shape_of_query_pass(engine):
+    with engine.open() as warehouse:
+        scans = probe_scans(warehouse.dialect)
+        assert [run_probe(scan, warehouse) for scan in scans.values()] == [None] * len(scans)
 
 
 @needs_shared

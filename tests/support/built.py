@@ -96,10 +96,11 @@ class Built(Watched):
             if node["resource_type"] == "model" and kind != "ephemeral":
                 self._built.append(("view" if kind == "view" else "table", name))
                 if name not in keep:
-                    self.engine.execute(f"create {' '.join(self._built[-1])} as {sql}")
+                    self.engine.run(f"create {self._built[-1][0]} {self.engine.relation(name)} as {sql}")
                 statuses[name] = {"status": "success", "compiled_code": sql}
             elif node["resource_type"] == "test":
-                [(failures,)] = self.engine.execute(f"select count(*) from ({sql or self._queries[name]}) as failing")
+                query = sql or self.engine.translate(self._queries[name])
+                [(failures,)] = self.engine.run(f"select count(*) from ({query}) as failing")
                 statuses[name] = {"status": "fail" if failures else "pass", "failures": failures, "compiled_code": sql}
         self.record(self.run(statuses, hour=24 * number, **options), number)
         return self
@@ -107,11 +108,6 @@ class Built(Watched):
     def record(self, folder, number):
         self.riverhead.ingest(folder)
         self.monitor(number, 7)
-
-    def manifest(self, metadata):
-        document = super().manifest(metadata)
-        document["metadata"]["adapter_type"] = self.engine.name
-        return document
 
     def incident(self):
         [incident] = self.riverhead.incidents()

@@ -1,4 +1,4 @@
-"""An empty schema in each engine that Riverhead connects to by itself."""
+"""An empty schema in each engine that runs here as it does for users."""
 
 import os
 import uuid
@@ -27,17 +27,35 @@ def on(*engines):
     return pytest.mark.parametrize("engine", engines, indirect=True)
 
 
-every_route = on("duckdb", "postgres", "trino", "dbt-postgres")
+STAND_INS = ("fakesnow", "chdb", "zetasql", "bqemulator", "spark")
+SLOW = ("bqemulator", "spark")  # only --long runs them
+
+
+def every_route_but(*left_out):
+    return on(*(name for name in ("duckdb", "postgres", "trino", "dbt-postgres", *STAND_INS) if name not in left_out))
+
+
+every_route = every_route_but()
 
 
 @dataclass
 class Engine:
     name: str
     connection: dict  # as in profiles.yml
-    database: str
+    database: str | None
     schema: str
     execute: Callable[[str], list]  # one statement, in which a bare table name is in the schema
     adapter: Warehouse | None = None  # it takes a second to start, so a test has one
+    translate: Callable[[str], str] = str  # into the engine's own SQL
+    run: Callable[[str], list] | None = None  # a statement in the engine's own SQL
+
+    def __post_init__(self):
+        self.run = self.run or self.execute
+
+    def relation(self, name):
+        """The table's name as dbt would write it."""
+        quoted = ".".join(f'"{part}"' for part in (self.database, self.schema, name) if part)
+        return self.translate(f"select * from {quoted}").split(" ", 3)[3]
 
     def table(self, name):
         return Table(self.database, self.schema, name)

@@ -19,8 +19,8 @@ def at(hour):
 class Project:
     """Nodes are named by their bare names. In SQL, `{name}` reads another node."""
 
-    def __init__(self, name="shop", schema="analytics"):
-        self.name, self.schema, self.dbt_version = name, schema, "1.11.0"
+    def __init__(self, name="shop", schema="analytics", adapter="duckdb"):
+        self.name, self.schema, self.adapter, self.dbt_version = name, schema, adapter, "1.11.0"
         self.nodes = {}
         self._hour = 0
 
@@ -104,7 +104,7 @@ class Project:
         )
 
     def manifest(self, metadata):
-        document = {"metadata": metadata | {"project_name": self.name, "adapter_type": "duckdb"}, "nodes": {}}
+        document = {"metadata": metadata | {"project_name": self.name, "adapter_type": self.adapter}, "nodes": {}}
         document["metadata"]["dbt_schema_version"] = "https://schemas.getdbt.com/dbt/manifest/v12.json"
         for node in copy.deepcopy(list(self.nodes.values())):
             document.setdefault(SECTIONS.get(node["resource_type"], "nodes"), {})[node["unique_id"]] = node

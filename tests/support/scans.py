@@ -1,5 +1,6 @@
 """Tables and scans for the tests of monitors' SQL."""
 
+import re
 from datetime import UTC, datetime
 
 from riverhead.domain.metrics import COLUMN_METRICS, Measure, ScanKey
@@ -14,16 +15,18 @@ def at(text):
     return datetime.fromisoformat(text).replace(tzinfo=UTC)
 
 
-def fill(engine, columns, rows):
-    """Makes the table `t`. `columns` gives each name its type, and the values are cast from text."""
+def fill(engine, columns, rows, table="t"):
+    """Makes a table. `columns` gives each name its type, and the values are cast from text."""
 
     def cell(value, data_type):
+        if "TIMESTAMP" in data_type and isinstance(value, str):  # some engines want the seconds
+            value = re.sub(r"(?<= \d\d:\d\d)(?!:)", ":00", value)
         quoted = "NULL" if value is None else "'" + str(value).replace("'", "''") + "'"
         return f"CAST({quoted} AS {data_type})"
 
     values = ", ".join(f"({', '.join(map(cell, row, columns.values()))})" for row in rows)
     names = ", ".join(f'"{name}"' for name in columns)
-    engine.execute(f"CREATE TABLE t AS SELECT * FROM (VALUES {values}) AS v ({names})")
+    engine.execute(f"CREATE TABLE {table} AS SELECT * FROM (VALUES {values}) AS v ({names})")
 
 
 def scan_of(engine, warehouse, measures, slicing=DAILY, start="2026-12-01", end="2026-12-04", table="t", **more):

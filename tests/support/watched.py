@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -28,7 +29,7 @@ class Watched(Project):
     """Its sources and models are all in the engine's one schema."""
 
     def __init__(self, engine, riverhead):
-        super().__init__(schema=engine.schema)
+        super().__init__(schema=engine.schema, adapter=engine.name)
         self.engine, self.riverhead = engine, riverhead
         self._random, self._edits, self._last_id = random.Random(1), 0, 0
         self.write("dbt_project.yml", {"name": self.name, "profile": "shop"})
@@ -48,7 +49,7 @@ class Watched(Project):
 
     def view(self, name, sql, *monitors, **options):
         self.model(name, sql, **self._place(name), config={"materialized": "view"})
-        self.engine.execute(f"create or replace view {name} as {self.nodes[name]['compiled_code']}")
+        self.engine.run(f"create or replace view {self.engine.relation(name)} as {self.nodes[name]['compiled_code']}")
         return self.watch(name, *monitors, **options)
 
     def watch(self, name, *monitors, **options):
@@ -106,7 +107,12 @@ class Watched(Project):
 
     def _place(self, name):
         database, schema = self.engine.database, self.engine.schema
-        return {"database": database, "schema": schema, "relation_name": f'"{database}"."{schema}"."{name}"'}
+        return {"database": database, "schema": schema, "relation_name": self.engine.relation(name)}
+
+    def _with_sql(self, kind, name, sql, fields):
+        if self.engine.translate is not str:
+            fields = {"compiled_code": self.engine.translate(re.sub(r"\{(\w+)\}", r"\1", sql))} | fields
+        return super()._with_sql(kind, name, sql, fields)
 
 
 def failing(shop, number, hour=6):

@@ -1,6 +1,8 @@
 """What a connection promises, on each engine and through dbt's adapter."""
 
 import socket
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -13,25 +15,30 @@ from riverhead.monitors.scans.runner import run_scan
 from riverhead.warehouses.adapter import AdapterWarehouse
 from riverhead.warehouses.base import Limits
 from riverhead.warehouses.relatives import PostgresRelative
-from tests.support.engines import connect, every_route, on, target
+from tests.support.engines import connect, every_route, every_route_but, on, target
 from tests.support.helpers import wait_until
 from tests.support.scans import FRESHNESS, HOUR, INSTANT, ROWS, fill, scan_of, values
+from tests.support.watched import Watched
 
 _NUMBERS = "UNNEST(sequence(1, 9999))"
 ENDLESS = {
     "duckdb": "SELECT max(hash(range)) FROM range(1000000000000)",
     "postgres": "SELECT pg_sleep(600)",
     "trino": f"SELECT max(a + b + c) FROM {_NUMBERS} x (a), {_NUMBERS} y (b), {_NUMBERS} z (c)",
+    "clickhouse": "SELECT max(sipHash64(number)) FROM system.numbers",
 }
+can_be_stopped = on("duckdb", "postgres", "trino", "dbt-postgres", "chdb")
+OWN_NAMES = {"bigquery": {"g": "datetime"}, "spark": {"g": "timestamp_ntz"}}
 RUNNING = {
     "postgres": "SELECT query FROM pg_stat_activity WHERE datname = current_database() AND state = 'active'",
     "trino": "SELECT query FROM system.runtime.queries WHERE state NOT IN ('FINISHED', 'FAILED')",
+    "clickhouse": "SELECT query FROM system.processes",
 }
 
 
 def is_running(engine):
     """Whether the server shows a query that has the engine's schema as its label."""
-    return any(sql.startswith(f"/* riverhead: {engine.schema} */") for (sql,) in engine.execute(RUNNING[engine.name]))
+    return any(sql.startswith(f"/* riverhead: {engine.schema} */") for (sql,) in engine.run(RUNNING[engine.name]))
 
 
 @every_route
@@ -39,6 +46,7 @@ def test_columns_have_their_classes_and_match_the_synonyms_of_their_types(engine
     declared = {"a": "int", "b": "decimal(10, 2)", "c": "double precision", "d": "varchar", "e": "boolean"}
     declared |= {"f": "date", "g": "timestamp", "h": "timestamp with time zone"}
     engine.execute(f"CREATE TABLE t ({', '.join(map(' '.join, declared.items()))})")
+    declared |= OWN_NAMES.get(engine.name, {})
     with engine.open() as warehouse:
         columns = warehouse.columns(engine.table("t"))
         assert [c.type_class for c in columns] == [*["number"] * 3, "text", "boolean", "date", "timestamp", "instant"]
@@ -46,7 +54,7 @@ def test_columns_have_their_classes_and_match_the_synonyms_of_their_types(engine
             assert [c.name for c in columns if warehouse.same_type(data_type, c.data_type)] == [name]
             expected = next(column.type_class for column in columns if column.name == name)
             assert warehouse.expression_type(engine.table("t"), f"coalesce({name}, {name})").type_class is expected
-        assert not warehouse.same_type("decimal(12, 2)", columns[1].data_type)
+        assert warehouse.same_type("decimal(12, 2)", columns[1].data_type) == (engine.name == "bigquery")
         assert warehouse.same_type("NUMERIC", columns[1].data_type)
 
 
@@ -55,32 +63,35 @@ def test_tables_and_views_are_listed_and_a_missing_one_is_told_from_other_errors
     engine.execute("CREATE TABLE t (b INT, a DATE)")
     engine.execute(f"CREATE VIEW v AS SELECT a FROM {engine.schema}.t")
     with engine.open() as warehouse:
-        listed = warehouse.tables([f"{engine.database}.{engine.schema}".upper()])
+        is_folding = engine.name not in ("bigquery", "clickhouse")
+        database = engine.database and (engine.database.upper() if is_folding else engine.database)
+        listed = warehouse.tables([".".join(filter(None, (database, engine.schema.upper())))])
         assert {table: [c.name for c in columns] for table, columns in listed.items()} == {
             engine.table("t"): ["b", "a"],
             engine.table("v"): ["a"],
         }
         unquoted = Table(None, engine.schema.upper(), "V", relation_name=f"{engine.schema.upper()}.V")
-        assert [column.name for column in warehouse.columns(unquoted)] == ["a"]
-        for missing in (engine.table("no such"), Table(engine.database, "nowhere", "t")):
+        if is_folding and engine.name != "snowflake":
+            assert [column.name for column in warehouse.columns(unquoted)] == ["a"]
+        for missing in (engine.table("no_such"), Table(engine.database, "nowhere", "t")):
             with pytest.raises(NoSuchTableError):
                 warehouse.columns(missing)
-        with pytest.raises(WarehouseError, match="no_such") as refusal:
-            warehouse.query(f"SELECT no_such FROM {engine.schema}.t", "test")
+        with pytest.raises(WarehouseError, match=r"(?i)no_such") as refusal:
+            warehouse.query(f"SELECT no_such FROM {engine.relation('t')}", "test")
         assert refusal.type is WarehouseError
 
 
 @every_route
 def test_rows_are_bounded_and_text_stays_text(engine):
-    sql = "SELECT '01' AS a, '%s;' AS b FROM (VALUES (1), (2), (3)) AS v (n);"
+    sql = engine.translate("SELECT '01' AS a, '%s;' AS b FROM (VALUES (1), (2), (3)) AS v (n)") + ";"
     with engine.open() as warehouse:
         assert warehouse.query(sql, "*/ no; label", max_rows=2)[:2] == (("a", "b"), [("01", "%s;")] * 2)
 
 
-@every_route
+@every_route_but("fakesnow", "bqemulator")  # their DuckDB takes writes that begin like a query, unlike the services
 def test_nothing_is_written(engine):
     engine.execute("CREATE TABLE t AS SELECT 1 AS n")
-    t = f"{engine.schema}.t"
+    t = engine.relation("t")
     writes = (
         f"DELETE FROM {t}",
         f"/* SELECT */ DROP TABLE {t}",
@@ -96,7 +107,7 @@ def test_nothing_is_written(engine):
     assert engine.execute("SELECT n FROM t") == [(1,)]
 
 
-@every_route
+@can_be_stopped
 def test_a_query_is_stopped_at_its_deadline_and_the_next_one_works(engine):
     with engine.open() as warehouse:
         warehouse.query("SELECT 1", "test")
@@ -109,7 +120,7 @@ def test_a_query_is_stopped_at_its_deadline_and_the_next_one_works(engine):
         wait_until(lambda: not is_running(engine))
 
 
-@every_route
+@can_be_stopped
 def test_a_query_shows_its_label_and_can_be_interrupted(engine):
     with ThreadPoolExecutor() as pool, engine.open(timeout_seconds=90) as warehouse:
         answer = pool.submit(warehouse.query, ENDLESS[engine.name], engine.schema)
@@ -167,7 +178,7 @@ def test_a_refusal_that_quotes_a_secret_is_masked(engine, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-@pytest.mark.parametrize("kind", ["postgres", "trino"])
+@pytest.mark.parametrize("kind", ["postgres", "trino", "clickhouse"])
 def test_a_server_that_is_down_is_tried_only_once(kind):
     with socket.socket() as port:
         port.bind(("127.0.0.1", 0))
@@ -200,3 +211,12 @@ def test_the_version_of_a_table_changes_with_its_rows_and_a_sample_is_smaller(en
     with engine.open() as warehouse:
         rows = f"{warehouse.dialect.relation(engine.table('t'))} {warehouse.dialect.sample_clause.format(30)}"
         assert 0 < warehouse.query(f"select count(*) from {rows}", "test").rows[0][0] < 150_000
+
+
+@on("fakesnow", "chdb", "zetasql")
+def test_monitors_need_nothing_of_dbt(engine):
+    Watched(engine, None).table("orders", "volume", "schema").load("orders", [-1], rows=3).parse()
+    without_dbt = "import sys; sys.modules['dbt'] = None; from riverhead.cli.main import main; main()"
+    done = subprocess.run([sys.executable, "-c", without_dbt, "monitor", "--json"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "5 columns, saved as the baseline" in done.stdout

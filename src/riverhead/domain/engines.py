@@ -37,21 +37,23 @@ class Engine(NamedTuple):
 
 
 _LIKE_POSTGRES = Engine("relatives.PostgresRelative", Address.DATABASE, RowCounts.ALWAYS, lineage_dialect="postgres")
+_LIKE_SQL_SERVER = Engine("relatives.SqlServer", lineage_dialect="tsql")
 ENGINES = {
     "alloydb": _LIKE_POSTGRES,
     "athena": Engine("relatives.Athena", Address.HOST, RowCounts.ALWAYS),
-    "bigquery": Engine("bigquery.BigQuery", Address.GLOBAL, RowCounts.ALWAYS),
+    "bigquery": Engine("bigquery.BigQuery", Address.GLOBAL, RowCounts.ALWAYS, driver="google.cloud.bigquery"),
+    "clickhouse": Engine("clickhouse.ClickHouse", driver="clickhouse_connect"),
     "databricks": Engine("databricks.Databricks"),
     "duckdb": Engine("duckdb.DuckDB", Address.FILE, RowCounts.ALWAYS, driver="duckdb"),
-    "fabric": Engine(lineage_dialect="tsql"),
+    "fabric": _LIKE_SQL_SERVER,
     "glue": Engine(lineage_dialect="spark"),
     "greenplum": _LIKE_POSTGRES._replace(row_counts=RowCounts.NEVER),
     "postgres": Engine("postgres.Postgres", Address.DATABASE, RowCounts.ALWAYS, driver="psycopg"),
     "redshift": Engine("redshift.Redshift", Address.DATABASE, RowCounts.ALWAYS),
-    "snowflake": Engine("snowflake.Snowflake", Address.HOST, RowCounts.MERGES),
+    "snowflake": Engine("snowflake.Snowflake", Address.HOST, RowCounts.MERGES, driver="snowflake.connector"),
     "spark": Engine("databricks.Spark"),
-    "sqlserver": Engine(lineage_dialect="tsql"),
-    "synapse": Engine(lineage_dialect="tsql"),
+    "sqlserver": _LIKE_SQL_SERVER,
+    "synapse": _LIKE_SQL_SERVER,
     "timescaledb": _LIKE_POSTGRES,
     "trino": Engine("trino.Trino", Address.HOST, RowCounts.ALWAYS, driver="trino"),
 }

@@ -147,10 +147,10 @@ class Edits:
         ]
         rebuild, rows = (
             Rebuild(self._probe, {node: edit.change}, [node]),
-            f"SELECT {', '.join(names)} FROM {self._probe.table(node)}",
+            f"SELECT {', '.join(names)} FROM {self._probe.table(node)} AS t",
         )
         old, new = (f"SELECT * FROM (\n{rebuild.query(rows, reverted)}\n) AS t" for reverted in ([node], []))
-        operator = "EXCEPT DISTINCT" if self._probe.dialect.name == "bigquery" else "EXCEPT"
+        operator = self._probe.dialect.except_distinct
         return f"\n{operator}\n".join([old, new] if has_lost else [new, old]) if names else None
 
     def _path(self, start: str, end: str) -> tuple[str, ...]:

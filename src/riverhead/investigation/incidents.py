@@ -32,6 +32,7 @@ from riverhead.store.lineage import ProjectIndex
 from riverhead.warehouses.base import Warehouse
 
 _MAX_ROUNDS = 3
+_MAX_LOGIN_SECONDS = 30  # that are not taken from the time for queries
 _MAX_CANDIDATES, _MAX_TRIED = 8, 2  # of an incident's findings of one kind
 
 
@@ -87,6 +88,10 @@ class _Investigator:
         if due:
             try:
                 with run.connect() as warehouse:
+                    warehouse.require("investigations")
+                    began = monotonic()
+                    warehouse.log_in()
+                    self._deadline += min(monotonic() - began, _MAX_LOGIN_SECONDS)
                     self.budget = Budget(run, warehouse, "investigation")
                     for incident, new in due:
                         if monotonic() < self._deadline:

@@ -53,9 +53,12 @@ class Probe:
         ]
 
     def table(self, node: str) -> str:
-        columns, table = list(self.columns(node).values()), self.case.tables[node].table
+        """Return SQL for a node's rows, to follow FROM and take an alias."""
+        self.columns(node)
+        table = self.case.tables[node].table
         assert table
-        return self.dialect.rows_of(table, columns)
+        relation, required = self.dialect.relation(table), self.warehouse.required_filter(table)
+        return f"(SELECT * FROM {relation} WHERE {required})" if required else relation
 
     def column(self, node: str, name: str) -> str:
         if not (column := self.columns(node).get(name)):

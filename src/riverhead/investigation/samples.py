@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from riverhead.artifacts.secrets import MASK, Secrets
 from riverhead.domain.elementary_tests import declares_monitor
-from riverhead.domain.errors import RiverheadError, UnreachableError, WarehouseError
+from riverhead.domain.errors import OverLimitError, RiverheadError, UnreachableError, WarehouseError
 from riverhead.domain.formats import plural
 from riverhead.investigation.sample_rules import Row, SampleRules
 from riverhead.monitors.context import MonitorRun
@@ -73,6 +73,7 @@ class _Sampler:
         self.keyed_sql: dict[int, str] = {}  # by result, where it is not the test's own SQL
 
     def samples(self, warehouse: "Warehouse", tests: Sequence[FailedTest]) -> Iterator[tuple[FailedTest, list[Row]]]:
+        warehouse.log_in()
         deadline, queried, limits = time.monotonic() + MAX_SECONDS, 0, warehouse.limits
         for test in tests:
             left = deadline - time.monotonic()
@@ -84,7 +85,7 @@ class _Sampler:
             except UnreachableError:
                 raise
             except WarehouseError as error:
-                if time.monotonic() >= deadline:
+                if isinstance(error, OverLimitError) and time.monotonic() >= deadline:
                     break
                 self._warn(f"could not sample the failing rows of {test.definition.name}: {self._cause(test, error)}")
             finally:
@@ -101,7 +102,8 @@ class _Sampler:
         def fetch(sql: str, order: "exp.Window | None" = None) -> list[Row]:
             left = max(min(deadline - time.monotonic(), warehouse.limits.timeout_seconds), _MIN_QUERY_SECONDS)
             warehouse.limits = warehouse.limits._replace(timeout_seconds=left)
-            result = warehouse.query(_with_limit(sql, order, count, warehouse.dialect.name), label, max_rows=count)
+            limited = _with_limit(sql, order, count, warehouse.dialect.name) if warehouse.dialect.nests_with else sql
+            result = warehouse.query(limited, label, max_rows=count)
             return self._rules.redact_rows(test.definition, sql, result.columns, result.rows, self._privacy)
 
         with suppress(Exception):  # no shape of SQL may cost a test its sample

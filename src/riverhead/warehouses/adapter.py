@@ -14,6 +14,7 @@ from typing import Any
 
 import sqlglot
 
+from riverhead.domain.engines import Address, engine_of
 from riverhead.domain.errors import NoSuchTableError, UnreachableError, WarehouseError
 from riverhead.domain.tables import Table, TableColumn
 from riverhead.warehouses.base import Limits, ListedColumn, ResultSet, Warehouse, deadline
@@ -21,7 +22,7 @@ from riverhead.warehouses.dialect import Dialect
 from riverhead.warehouses.profiles import Target
 
 _MISSING = re.compile(
-    r"""\b(relation|table|object|schema|database) ("[^"]*"|'[^']*'|\S+) does not exist|not found: (table|dataset)"""
+    r"""\b(relation|table|object|schema|database) ("[^"]*"|'[^']*'|\S+) does not exist|invalid object name"""
     r"|(table|view|schema|catalog)_not_found",
     re.IGNORECASE,
 )
@@ -37,8 +38,9 @@ class AdapterWarehouse(Warehouse):
     times out.
     """
 
-    keeps_connections = False  # true where logging in is slow and no transaction stays open
+    keeps_connections = False  # true where no transaction stays open, or `end_statement` ends it
     has_server_timeout = False
+    end_statement: str | None = None
 
     def __init__(self, target: Target, limits: Limits) -> None:
         require_adapter(target.type)
@@ -55,14 +57,13 @@ class AdapterWarehouse(Warehouse):
         found = self._known_columns(self.dialect.exact(table)) or self._describe(sql, label)
         return [self.dialect.column(column.name, column.data_type) for column in found]
 
+    def log_in(self) -> None:
+        self._try_connect(self._connect)
+
     def close(self) -> None:
         if self._adapter:
             self._adapter.cleanup_connections()
         self._project.cleanup()
-
-    def _settings(self) -> dict[str, Any]:
-        """Return the profile's output in the form that is passed to the adapter."""
-        return self.target.settings
 
     def _session_statements(self) -> list[str]:
         """Return the statements to run at the start of each session."""
@@ -90,6 +91,9 @@ class AdapterWarehouse(Warehouse):
         parts = exact.database, exact.schema, exact.name
         if any(_QUOTES.search(part or "") for part in parts):  # dbt's macros put names into SQL unescaped
             return []
+        is_elsewhere = (exact.database or "").lower() not in ("", (self.default_database or "").lower())
+        if is_elsewhere and engine_of(self.target.type).address is Address.DATABASE:
+            return []  # the macro would look for the name in the connection's own database
         with self._session() as adapter:
             quoting = dict.fromkeys(("database", "schema", "identifier"), True)
             return list(adapter.get_columns_in_relation(adapter.Relation.create(*parts, quote_policy=quoting)))
@@ -120,18 +124,26 @@ class AdapterWarehouse(Warehouse):
             if monotonic() - began >= seconds:
                 raise self._timeout_error() from None
             message = _PREAMBLE.sub("", self._error_text(re.split(r"\n\s*LINE \d+:", str(error))[0]))
-            raise self._error_for(message) from None
+            raise (NoSuchTableError if _MISSING.search(message) else WarehouseError)(message) from None
         finally:
-            if not self.keeps_connections or monotonic() - began >= seconds:  # cancelling can end a session
+            # Cancelling can end a session.
+            if not (self.keeps_connections and monotonic() - began < seconds and self._end_transaction()):
                 with suppress(Exception):  # a cancelled connection cannot roll back, and dbt then drops it
                     self._adapter.release_connection()
 
-    def _error_for(self, message: str) -> WarehouseError:
-        return (NoSuchTableError if _MISSING.search(message) else WarehouseError)(message)
+    def _end_transaction(self) -> bool:
+        """Return whether the connection is fit for another query."""
+        if self.end_statement:
+            self._thread.prepared = None
+            try:
+                self._adapter.connections.add_query(self.end_statement, auto_begin=False)
+            except Exception:
+                return False
+        return True
 
     def _connect(self) -> Any:
         enter_dbt(self.target.environ)
-        self._adapter = self._adapter or start_adapter(self._settings(), Path(self._project.name))
+        self._adapter = self._adapter or start_adapter(self.target.settings, Path(self._project.name))
         connection = self._adapter.acquire_connection("riverhead")
         _ = connection.handle  # dbt connects when this is first read
         return connection
@@ -153,7 +165,9 @@ class AdapterWarehouse(Warehouse):
 def require_adapter(kind: str) -> None:
     if not all(map(find_spec, ("dbt", "dbt.config", "dbt.adapters", f"dbt.adapters.{kind}"))):
         raise UnreachableError(
-            f"dbt's {kind} adapter is not installed in Riverhead's environment. Run: pip install dbt-core dbt-{kind}"
+            f"Riverhead reads {kind} through dbt 1 and its adapter, which are not installed in its environment. "
+            f"If your project runs on dbt v2, they would replace it, so give Riverhead an environment of its own. "
+            f"In Riverhead's environment, run: pip install 'dbt-core<2' dbt-{kind}"
         )
 
 

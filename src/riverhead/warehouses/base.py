@@ -7,18 +7,19 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from threading import Event, Lock, Timer, local
 from time import monotonic
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import sqlglot
 from sqlglot.errors import SqlglotError
 
-from riverhead.domain.errors import OverLimitError, UnreachableError, WarehouseError
+from riverhead.domain.errors import OverLimitError, RiverheadError, UnreachableError, WarehouseError
 from riverhead.domain.tables import Table, TableColumn, TableFacts, TableHints, Usage
 from riverhead.warehouses.changes import BOUND_VIEWS, Change, Rename, apply_or_revert
 from riverhead.warehouses.dialect import Dialect
 from riverhead.warehouses.profiles import Target
 
 T = TypeVar("T")
+Feature = Literal["investigations", "publish"]
 # A table's database, schema and name, and one of its columns.
 ListedColumn = tuple[str | None, str, str, TableColumn]
 
@@ -58,6 +59,7 @@ class Warehouse(ABC):
     moves_dependents = False  # whether `change_relations` carries grants and bound views over
     is_snapshot = False  # whether it has made a private copy to read, which holds no lock and is costly to make again
     bills_bytes = False  # otherwise the cost of a query is its seconds
+    lacks: tuple[Feature, ...] = ()
 
     def __init__(self, target: Target, limits: Limits) -> None:
         self.target, self.limits = target, limits
@@ -103,6 +105,15 @@ class Warehouse(ABC):
         found = self.target.get("schema", "dataset")
         return str(found) if found else None
 
+    def require(self, feature: Feature) -> None:
+        """Refuse a feature whose SQL this engine does not take, before any of it is sent."""
+        if feature in self.lacks:
+            raise RiverheadError(f"Riverhead does not support {feature} on {self.target.type}; see docs/warehouses.md")
+
+    @abstractmethod
+    def log_in(self) -> None:
+        """Connect now, so that the time it takes counts against no limit of queries."""
+
     def write(self, statements: Sequence[str], label: str) -> None:
         """Run statements that write, in one transaction if the engine has transactions."""
         assert self.limits.writes
@@ -125,6 +136,7 @@ class Warehouse(ABC):
         statement, limits = self._read_statement(sql, label), self.query_limits
         if limits.timeout_seconds <= 0 or limits.max_bytes <= 0:
             raise OverLimitError("the budget for queries is spent")
+        self.log_in()
         began, billed = monotonic(), 0
         try:
             answer = self._fetch(statement, max_rows)
@@ -140,14 +152,19 @@ class Warehouse(ABC):
     def expression_type(self, table: Table, expression: str, columns: Sequence[TableColumn] = ()) -> TableColumn:
         """Return the type of a SQL expression over a table's columns, without reading any row."""
         sql = f"SELECT {expression} AS rh_value FROM {self.dialect.rows_of(table, columns)} WHERE 1 = 0"
+        sql += f" AND ({required})" if (required := self.required_filter(table)) else ""
         return self.dialect.column(expression, self._result_type(sql, f"type of an expression in {table.full_name}"))
 
-    def facts(self, table: Table) -> TableFacts:
+    def facts(self, table: Table, *, fresh: bool = False) -> TableFacts:
+        """Return what the metadata knows. Unless it must be `fresh`, it may be as old as the connection."""
         return TableFacts()
 
     def hints(self, table: Table) -> TableHints:
-        rows = self.facts(table).rows
-        return TableHints(rows, None if rows is None else str(rows))
+        return TableHints()
+
+    def required_filter(self, table: Table) -> str | None:
+        """Return a condition that every row meets, if the engine refuses to read the table without one."""
+        return None
 
     def tables(self, schemas: Sequence[str] = ()) -> dict[Table, list[TableColumn]]:
         """List the tables and views in some schemas, or in all if none is given.

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from riverhead.domain.errors import NoSuchTableError, OverLimitError, UnreachableError, WarehouseError
 from riverhead.domain.tables import Table, TableColumn, TypeClass
 from riverhead.warehouses.adapter import AdapterWarehouse
 from riverhead.warehouses.base import ListedColumn
@@ -13,6 +14,8 @@ from riverhead.warehouses.types import TypeNames
 class SparkDialect(Dialect):
     types = TypeNames({"timestamp": "timestamptz", "timestamp_ltz": "timestamptz", "float": "real", "byte": "tinyint"})
     stored_types = Dialect.stored_types | {"text": "STRING", "double": "DOUBLE"}
+    stored_time = TypeClass.INSTANT
+    sample_clause = "TABLESAMPLE ({} PERCENT)"
 
     def as_instant(self, iso_text: Sql) -> Sql:
         return cast(iso_text, "TIMESTAMP")
@@ -38,6 +41,22 @@ class Spark(AdapterWarehouse):
     def _session_statements(self) -> list[str]:
         return ["SET TIME ZONE 'UTC'"]
 
+    def _list_columns(self, database: str | None, schemas: Sequence[str]) -> list[ListedColumn]:
+        """Describe one table after another, since there is no `information_schema`."""
+        above = f" IN {self.dialect.quoted(database)}" if database else ""
+        found = (name for name, *_ in self.query(f"SHOW SCHEMAS{above}", "list of schemas").rows)
+        listed: list[ListedColumn] = []
+        for schema in (name for name in found if not schemas or name.lower() in schemas):
+            shown = self.query(f"SHOW TABLES IN {self.dialect.quoted(database, schema)}", "list of tables").rows
+            for name in (name for _, name, is_temporary in shown if not is_temporary):
+                try:
+                    listed += ((database, schema, name, each) for each in self.columns(Table(database, schema, name)))
+                except (OverLimitError, UnreachableError):
+                    raise
+                except WarehouseError:  # a view can outlive its table, and a table can be forbidden
+                    continue
+        return listed
+
 
 class Databricks(Spark):
     """Sets a statement timeout. Only a SQL warehouse obeys it, so a late query is cancelled as well."""
@@ -49,6 +68,9 @@ class Databricks(Spark):
         return [*super()._session_statements(), f"SET STATEMENT_TIMEOUT = {seconds}"]
 
     def _list_columns(self, database: str | None, schemas: Sequence[str]) -> list[ListedColumn]:
-        catalog = self.dialect.quoted(database or self.target.require("catalog", "database"))
-        condition = self._in_condition("table_schema", schemas)
-        return self._list_columns_from(f"{catalog}.information_schema.columns", condition, "full_data_type")
+        catalog = database or self.default_database or "hive_metastore"
+        view = f"{self.dialect.quoted(catalog)}.information_schema.columns"
+        try:
+            return self._list_columns_from(view, self._in_condition("table_schema", schemas), "full_data_type")
+        except NoSuchTableError:  # only Unity Catalog has the view
+            return super()._list_columns(catalog, schemas)

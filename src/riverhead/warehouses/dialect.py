@@ -48,11 +48,17 @@ class Dialect:
     max_aggregates = 900  # in one query; a wider table takes several
     drops_leading_comments = False
     casts_booleans_to_text = True
+    nests_with = True  # whether a subquery may begin with WITH
     sample_clause = "TABLESAMPLE SYSTEM ({})"  # it skips whole blocks, so that less is read
     random = "RANDOM()"  # from 0 to 1
+    lag = "LAG"
+    except_distinct = "EXCEPT"
     system_schemas: tuple[str, ...] = ("information_schema",)
-    # These two are for the tables that Riverhead writes. Several engines refuse a statement of a megabyte.
-    max_statement_bytes = 900_000
+    # The rest are for the tables that Riverhead writes.
+    max_statement_bytes = 900_000  # several engines refuse a statement of a megabyte
+    schema_keyword = "SCHEMA"
+    table_options = ""
+    stored_time = TypeClass.TIMESTAMP
     stored_types: ClassVar[dict[str, str]] = {
         "text": "VARCHAR",
         "integer": "INTEGER",

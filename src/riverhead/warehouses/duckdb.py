@@ -87,14 +87,19 @@ class DuckDB(Warehouse):
         [(rows,)] = self.query(f"SELECT COUNT(*) FROM {relation}", f"size of {table.full_name}").rows
         return TableHints(rows, f"{rows} {version}")
 
+    def log_in(self) -> None:
+        with self._opening:
+            self._database = self._database or self._try_connect(self._connect)
+
     def close(self) -> None:
         if self._database:
             self._database.close()
         self._scratch.cleanup()
 
     def _fetch(self, sql: str, max_rows: int | None) -> ResultSet:
+        self.log_in()
         with self._opening:
-            self._database = self._database or self._try_connect(self._connect)
+            assert self._database
             cursor = self._database.cursor()
         stop = cursor.interrupt
         with cursor, self._interruptible(stop), deadline(self.query_limits.timeout_seconds, stop) as passed:

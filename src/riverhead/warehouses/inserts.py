@@ -17,7 +17,7 @@ _LABEL_BYTES = 100
 def create_table(dialect: Dialect, table: Table, columns: Mapping[str, str]) -> str:
     """Return a CREATE TABLE statement. `columns` maps each name to a key of `Dialect.stored_types`."""
     fields = (f"{dialect.quoted(dialect.folded(name))} {dialect.stored_types[kind]}" for name, kind in columns.items())
-    return f"CREATE TABLE IF NOT EXISTS {dialect.relation(table)} ({', '.join(fields)})"
+    return f"CREATE TABLE IF NOT EXISTS {dialect.relation(table)} ({', '.join(fields)}){dialect.table_options}"
 
 
 def inserts(dialect: Dialect, table: Table, columns: Iterable[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:

@@ -79,6 +79,10 @@ class Postgres(Warehouse):
         rows = self.query(_HINTS.format(relation), f"size of {table.full_name}").rows
         return TableHints(int(rows[0][0]), rows[0][1]) if rows else TableHints()
 
+    def log_in(self) -> None:
+        if not self._has_connected:
+            self._idle.append(self._try_connect(self._connect))
+
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()

@@ -43,6 +43,10 @@ class Redshift(PostgresRelative):
     begin_statement = "BEGIN"
 
     def _list_columns(self, database: str | None, schemas: Sequence[str]) -> list[ListedColumn]:
-        # Unlike information_schema, this view has external tables and late-binding views.
+        # Unlike information_schema, these views have external tables and late-binding views.
+        view = "svv_columns"
+        if database and database.lower() != self.default_database:
+            names = "database_name AS table_catalog, schema_name AS table_schema, table_name, column_name"
+            view = f"(SELECT {names}, data_type, ordinal_position FROM svv_all_columns) AS rh_columns"
         here = self._in_condition("table_catalog", [database.lower()] if database else [])
-        return self._list_columns_from("svv_columns", f"{self._in_condition('table_schema', schemas)} AND {here}")
+        return self._list_columns_from(view, f"{self._in_condition('table_schema', schemas)} AND {here}")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import accumulate
 
 from riverhead.domain.engines import engine_of
 from riverhead.domain.errors import MissingExtraError
@@ -14,7 +15,8 @@ from riverhead.warehouses.profiles import Target
 @contextmanager
 def open_warehouse(target: Target, limits: Limits) -> Iterator[Warehouse]:
     engine = engine_of(target.type)
-    if engine.driver and not find_spec(engine.driver):
+    # Looking for a module raises an error if its package is missing, so the packages come first.
+    if engine.driver and not all(map(find_spec, accumulate(engine.driver.split("."), "{}.{}".format))):
         raise MissingExtraError(f"Reading tables in {target.type}", target.type)
     module, name = engine.warehouse_class.split(".")
     with closing(getattr(import_module(f"riverhead.warehouses.{module}"), name)(target, limits)) as warehouse:

@@ -44,6 +44,10 @@ class Trino(Warehouse):
         description, _ = self._run(self._read_statement(sql, f"columns of {table.full_name}"), None)
         return [self.dialect.column(name, data_type) for name, data_type, *_ in description]
 
+    def log_in(self) -> None:
+        if not self._has_connected:
+            self._try_connect(self._check_connection)
+
     def close(self) -> None:
         """Do nothing, since no connection stays open between queries."""
 
@@ -67,8 +71,7 @@ class Trino(Warehouse):
     def _run(self, sql: str, max_rows: int | None) -> tuple[list[Any], list[Any]]:
         from trino.exceptions import TrinoQueryError
 
-        if not self._has_connected:
-            self._try_connect(self._check_connection)
+        self.log_in()
         try:
             return self._execute(sql, max_rows)
         except TrinoQueryError as error:

@@ -8,7 +8,7 @@ from riverhead.domain.tables import TypeClass
 
 # Spellings that mean one thing wherever they are accepted. An engine adds its own.
 _SYNONYMS = {
-    **dict.fromkeys(("character varying", "char varying", "varchar", "nvarchar", "string"), "text"),
+    **dict.fromkeys(("character varying", "char varying", "varchar", "nvarchar", "varchar2", "string"), "text"),
     **dict.fromkeys(("character", "bpchar", "nchar"), "char"),
     **dict.fromkeys(("int", "int4", "int32"), "integer"),
     **dict.fromkeys(("int8", "int64", "long"), "bigint"),
@@ -16,7 +16,8 @@ _SYNONYMS = {
     **dict.fromkeys(("numeric", "number", "dec"), "decimal"),
     **dict.fromkeys(("double precision", "float8", "float64", "float"), "double"),
     **dict.fromkeys(("float4", "float32"), "real"),
-    **dict.fromkeys(("timestamp without time zone", "timestamp_ntz", "datetime"), "timestamp"),
+    **dict.fromkeys(("timestamp without time zone", "timestamp_ntz", "datetime", "datetime64"), "timestamp"),
+    **dict.fromkeys(("record", "row", "tuple"), "struct"),
     "timestamp with time zone": "timestamptz",
     "time without time zone": "time",
     "time with time zone": "timetz",
@@ -24,14 +25,19 @@ _SYNONYMS = {
 }
 _NAMES = {
     TypeClass.NUMBER: "tinyint smallint integer bigint hugeint utinyint usmallint uinteger ubigint uhugeint "
-    "uint8 uint16 uint32 uint64 decimal bignumeric real double",
+    "int128 int256 uint8 uint16 uint32 uint64 uint128 uint256 decimal bignumeric real double",
     TypeClass.TEXT: "text char citext",
     TypeClass.BOOLEAN: "boolean",
     TypeClass.DATE: "date",
-    TypeClass.TIMESTAMP: "timestamp timestamp_s timestamp_ms timestamp_ns datetime2 datetime64",
+    TypeClass.TIMESTAMP: "timestamp timestamp_s timestamp_ms timestamp_ns datetime2",
     TypeClass.INSTANT: "timestamptz timestamp_tz timestamp_ltz datetimeoffset",
 }
 _CLASSES = {name: type_class for type_class, names in _NAMES.items() for name in names.split()}
+# These say how a value is stored or compared, and leave its type as it is.
+_WRAPPER = re.compile(r"\b(?:(?:nullable|lowcardinality)\(|simpleaggregatefunction\(\w+,)((?:[^()]|\([^()]*\))*)\)")
+_SUFFIX = re.compile(r" (?:not null|null|unsigned|collate \S+)(?=$|[ ,>)])")
+_ZONED = re.compile(r"\btimestamp\((?:(\d),)?'[^']*'\)")
+_CONTAINER = re.compile(r"(array|struct|map|object|vector)\b|.*\[\d*\]$")
 _SIZE = re.compile(r"\((?:[\d,]+|max)\)")
 _SIZE_BEFORE_ZONE = re.compile(r"(\(\d+\)) ?(with(?:out)? time zone)")
 
@@ -52,13 +58,25 @@ class TypeNames:
         return _CLASSES.get(self.bare(data_type), TypeClass.OTHER)
 
     def same(self, declared: str, found: str) -> bool:
-        """Return whether two types match. A declared type with no length or precision matches any."""
-        return self._normalise(declared) in (self._normalise(found), self.bare(found))
+        """Return whether two types match. A declared type with no length or precision matches any.
+
+        So does a container that does not name its elements, on either side: engines and generators leave them out.
+        """
+        wanted, actual = self._normalise(declared), self._normalise(found)
+        return wanted in (actual, self.bare(found), _container(actual)) or actual == _container(wanted)
 
     def _normalised(self, data_type: str) -> str:
         text = " ".join(data_type.lower().replace('"', "").replace("`", "").split())
-        text = _SIZE_BEFORE_ZONE.sub(r" \2\1", re.sub(r" ?([(),<>:\[\]]) ?", r"\1", text))
+        text = _SIZE_BEFORE_ZONE.sub(r" \2\1", re.sub(r" ?([(),<>:\[\]]) ?", r"\1", _SUFFIX.sub("", text)))
+        while (unwrapped := _WRAPPER.sub(r"\1", text)) != text:
+            text = unwrapped
         text = self._spellings.sub(lambda match: self._synonyms[match[0]], text)
+        text = _ZONED.sub(lambda match: f"timestamptz({match[1]})" if match[1] else "timestamptz", text)
         for pattern, meaning in self._implied.items():
             text = re.sub(pattern, meaning, text)
         return text
+
+
+def _container(data_type: str) -> str | None:
+    match = _CONTAINER.match(data_type)
+    return match and ("array" if data_type.endswith("]") else match[1])

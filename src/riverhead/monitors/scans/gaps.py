@@ -28,7 +28,7 @@ class GapQuery:
         time, bucket = exp.column("rh_time"), exp.column("rh_bucket")
         rows = source.rows([bucket_number(seconds, buckets).as_("rh_bucket"), exp.alias_(seconds, "rh_time")], since)
         order = exp.Order(expressions=[source.dialect.ordered(time)])
-        before = exp.Window(this=call("LAG", time), partition_by=[bucket], order=order)
+        before = exp.Window(this=call(source.dialect.lag, time), partition_by=[bucket], order=order)
         gaps = exp.select(bucket, time, exp.Sub(this=time, expression=before).as_("rh_gap")).from_(rows)
         found = (call("COUNT", exp.Star()), call("MIN", time), call("MAX", time), call("MAX", exp.column("rh_gap")))
         named = (value.as_(f"rh_{position}") for position, value in enumerate(found))

@@ -100,6 +100,8 @@ class ScanSource:
         rows = self.dialect.rows_of(self.scan.table, self.scan.columns)
         if percent := self.scan.sample_percent:
             rows += " " + self.dialect.sample_clause.format(f"{percent:f}")
+        if required := self._warehouse.required_filter(self.scan.table):
+            conditions = [*conditions, parenthesize(required)]
         table = exp.From(this=verbatim(rows))
         return exp.Select(expressions=list(values)).from_(table, copy=False).where(*conditions, copy=False)
 

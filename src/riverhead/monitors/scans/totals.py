@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlglot import exp
 
-from riverhead.domain.errors import UnreachableError, WarehouseError
+from riverhead.domain.errors import OverLimitError, UnreachableError, WarehouseError
 from riverhead.domain.metrics import DAY_SECONDS
 from riverhead.domain.tables import Usage
 from riverhead.monitor_types.base import ActiveMonitor
@@ -36,7 +36,7 @@ def with_ledger(active: ActiveMonitor, scan: Scan, warehouse: Warehouse, now: da
                 counts = counts._replace(oldest=_oldest(scan, warehouse))
     except UnreachableError:
         raise
-    except WarehouseError:  # the table may refuse a query that has no filter on time
+    except WarehouseError:
         return active.with_progress(counted_at=now, count_seconds=_QUICK_SECONDS)
     daily_rows = max(recent, default=0) * max(1, DAY_SECONDS / scan.scan_key.bucket.seconds)
     seconds = _QUICK_SECONDS if usage.bytes else round(usage.seconds)
@@ -58,7 +58,9 @@ def _count_older(scan: Scan, old_cut: datetime, cut: datetime, warehouse: Wareho
     """Count the whole table by its metadata if that is exact, so that only recent partitions are read."""
     source = ScanSource(scan, warehouse)
     assert source.time
-    total = None if scan.scan_key.where else warehouse.facts(scan.table).rows
+    total = None if scan.scan_key.where else warehouse.facts(scan.table, fresh=True).rows
+    if total is None and warehouse.bills_bytes and warehouse.hints(scan.table).partition_column:
+        raise OverLimitError("counting the rows would read every partition")
     newer = [call("COUNT", exp.Case().when(source.time.since(time), number(1))) for time in (old_cut, cut)]
     values = [value.as_(f"rh_{position}") for position, value in enumerate([call("COUNT", exp.Star()), *newer])]
     query = source.filtered(values, [] if total is None else [source.time.since(min(old_cut, cut))])

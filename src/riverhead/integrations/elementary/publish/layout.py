@@ -9,10 +9,9 @@ import sqlglot
 from sqlglot import exp
 
 from riverhead.domain.elementary_relations import DERIVED_VIEWS, PUBLISHED
-from riverhead.domain.tables import TypeClass
 from riverhead.integrations.elementary.queries.publication import columns_of
 from riverhead.integrations.elementary.schemas import ElementarySchema
-from riverhead.warehouses.dialect import Sql
+from riverhead.warehouses.dialect import Sql, cast
 
 BATCHES, PIECES, CURRENT = "riverhead_batches", "riverhead_pieces", "riverhead_current"
 PIECE, BATCH = "riverhead_piece", "riverhead_batch"
@@ -30,7 +29,7 @@ _RANKS = {
 _JOB_RUNS = f"""
     SELECT job_name AS name, job_id AS id, job_run_id AS run_id, MIN(:started) AS run_started_at,
         MAX(:completed) AS run_completed_at, :seconds AS run_execution_time, {_SCOPE}
-    FROM dbt_invocations WHERE job_id IS NOT NULL OR job_name IS NOT NULL
+    FROM dbt_invocations AS i WHERE job_id IS NOT NULL OR job_name IS NOT NULL
     GROUP BY job_name, job_id, job_run_id, COALESCE(job_run_id, invocation_id), {_SCOPE}
 """
 _SERIES = "full_table_name, column_name, metric_name, metric_properties"
@@ -55,11 +54,10 @@ def create_view(schema: ElementarySchema, name: str) -> str:
     dialect = schema.warehouse.dialect
     query: Sql = sqlglot.parse_one(_query(name))
     if name == "job_run_results":
-        timestamp = exp.DataType.build(dialect.stored_types["timestamp"], dialect=dialect.name)
-        started = exp.Cast(this=exp.column("run_started_at"), to=timestamp)
-        completed = exp.Cast(this=exp.column("run_completed_at"), to=timestamp.copy())
-        start = dialect.seconds(exp.Min(this=started.copy()), TypeClass.TIMESTAMP)
-        end = dialect.seconds(exp.Max(this=completed.copy()), TypeClass.TIMESTAMP)
+        timestamp = dialect.stored_types["timestamp"]
+        started, completed = (cast(exp.column(name, "i"), timestamp) for name in ("run_started_at", "run_completed_at"))
+        start = dialect.seconds(exp.Min(this=started.copy()), dialect.stored_time)
+        end = dialect.seconds(exp.Max(this=completed.copy()), dialect.stored_time)
         seconds = exp.Sub(this=end, expression=start)
         query = exp.replace_placeholders(query, started=started, completed=completed, seconds=seconds)
     for identifier in query.find_all(exp.Identifier):
@@ -71,10 +69,10 @@ def create_view(schema: ElementarySchema, name: str) -> str:
 
 def _query(name: str) -> str:
     if name == CURRENT:
-        finished = f"{BATCH} IN (SELECT b.{BATCH} FROM {BATCHES} AS b)"
-        return f"SELECT {PIECE}, MAX({BATCH}) AS {BATCH} FROM {PIECES} WHERE {finished} GROUP BY {PIECE}"
+        finished = f"p.{BATCH} IN (SELECT b.{BATCH} FROM {BATCHES} AS b)"
+        return f"SELECT {PIECE}, MAX(p.{BATCH}) AS {BATCH} FROM {PIECES} AS p WHERE {finished} GROUP BY {PIECE}"
     if name not in DERIVED_VIEWS:
-        columns = ", ".join(f'r."{column}"' for column in columns_of(name))
+        columns = ", ".join(f'r."{column}" AS "{column}"' for column in columns_of(name))
         same = " AND ".join(f"r.{mark} = c.{mark}" for mark in _MARKS)
         return f"SELECT {columns} FROM {rows_table(name)} AS r JOIN {CURRENT} AS c ON {same}"
     return {"job_run_results": _JOB_RUNS, "monitors_runs": _MONITORS_RUNS}.get(name) or _results_with_nodes(name)

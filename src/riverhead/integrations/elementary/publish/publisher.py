@@ -55,6 +55,7 @@ def publish(
     with open_with_pending(workspace) as store, ExitStack() as stack:
         scope = _scope_of_target(store, workspace, command, *(ran_in or context.names()))
         warehouse = stack.enter_context(connect(workspace, command, (store, scope), writes=True))
+        warehouse.require("publish")
         schema = find_schema(warehouse, workspace, command, schema_name)
         check_reserved_names(schema)
         check_same_environment(schema, scope, was_named=bool(context.environment and not ran_in))
@@ -121,7 +122,7 @@ def _create_tables(schema: ElementarySchema) -> None:
     if not schema.relations:
         above = None if schema.database == warehouse.default_database else schema.database
         try:
-            warehouse.write([f"CREATE SCHEMA {dialect.quoted(above, schema.name)}"], "publish")
+            warehouse.write([f"CREATE {dialect.schema_keyword} {dialect.quoted(above, schema.name)}"], "publish")
         except WarehouseError as error:  # the schema may already exist, and be empty
             refusal = None if "exists" in str(error) else error
     try:
