@@ -9,7 +9,7 @@ setup: .venv/installed
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Riverhead needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable '.[bucket,demo,postgres,trino,dev]'
+	$(BIN)/python -m pip install --quiet --editable '.[bigquery,bucket,clickhouse,demo,postgres,snowflake,trino,dev]'
 	touch $@
 
 demo: setup
@@ -19,8 +19,8 @@ test: setup
 	$(BIN)/python -m compileall -q src tests benchmarks
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-test-all: export PYTEST_ADDOPTS += --long
-test-all: test
+test-all:
+	.ci/run --all
 
 lint: setup
 	$(BIN)/ruff check .

@@ -44,7 +44,7 @@ def over_orders(engine):
     return project.model("copy", "select * from {orders}")
 
 
-@every_route_but("dbt-postgres")
+@every_route_but("dbt-postgres", "bqemulator")  # the emulator goes on listing a dropped table
 def test_tables_enter_change_and_leave_with_no_dbt_project(engine, local):
     prefix = ".".join(filter(None, (engine.database, engine.schema))).lower()
     engine.execute("create table orders (id integer, note varchar)")

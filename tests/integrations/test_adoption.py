@@ -12,7 +12,7 @@ from riverhead.warehouses.base import Warehouse
 from riverhead.warehouses.duckdb import DuckDB
 from riverhead.warehouses.relatives import PostgresRelative
 from tests.support.elementary_schema import ElementarySchema
-from tests.support.engines import on
+from tests.support.engines import every_route_but, on
 from tests.support.helpers import cli, cli_json
 from tests.support.runs import when
 from tests.support.watched import Watched
@@ -47,7 +47,7 @@ class Move:
     def state(self):
         with self.engine.open() as warehouse:
             listed = warehouse.tables([self.engine.schema])
-        names = sorted(table.name for table in listed if not table.name.startswith("riverhead_"))
+        names = sorted(table.name for table in listed if not table.name.lower().startswith("riverhead_"))
         return {name: self.sql(f"select * from {name}") for name in names}
 
 
@@ -74,7 +74,8 @@ def copy_views(monkeypatch):
     failing_writes(monkeypatch, lambda sql: sql.startswith("ALTER VIEW"))
 
 
-@pytest.mark.long("postgres", "trino")
+@every_route_but("dbt-postgres", "bqemulator")  # the emulator cannot drop a view
+@pytest.mark.long("postgres", "trino", "fakesnow", "zetasql", "chdb")
 def test_one_command_undoes_it_and_it_can_be_done_again(move):
     move.sql(f"create view board as select status from {move.engine.schema}.dbt_run_results")
     move.sql(f"create view everything as select * from {move.engine.schema}.dbt_run_results")

@@ -5,8 +5,9 @@ import pytest
 from tests.support.built import CUSTOMERS, MODELS, Built
 from tests.support.engines import every_route_but, on
 
-pytestmark = pytest.mark.long("postgres", "trino", "fakesnow", "chdb", "zetasql")
-on_each = every_route_but("dbt-postgres")
+pytestmark = pytest.mark.long("postgres", "trino", "fakesnow", "chdb")
+# ZetaSQL's reference engine takes minutes for so many rows, and the emulator cannot drop a view.
+on_each = every_route_but("dbt-postgres", "zetasql", "bqemulator")
 FRENCH = "country = 'FR'"
 
 

@@ -1,4 +1,4 @@
-"""fakesnow, which speaks Snowflake's protocol over DuckDB, with what it lacks of SHOW.
+"""fakesnow, which speaks Snowflake's protocol over DuckDB, mended where it differs from the service.
 
 GET /history gives each login and statement so far.
 """
@@ -9,12 +9,23 @@ import json
 from contextlib import nullcontext
 
 import uvicorn
+from fakesnow import arrow
 from fakesnow.transforms import show
+from pyarrow import StructArray
 from serving import PORT
 
 ROWS = "(select estimated_size from duckdb_tables() d where (d.database_name, d.schema_name, d.table_name) = "
 ROWS += "(tables.table_catalog, tables.table_schema, tables.table_name)) as rows"
 show.SQL_CREATE_VIEW_SHOW_TABLES = show.SQL_CREATE_VIEW_SHOW_TABLES.replace("0 as rows", ROWS)
+without_nulls = arrow.timestamp_to_sf_struct
+
+
+def with_nulls(times):
+    made = without_nulls(times)
+    return StructArray.from_arrays(made.flatten(), fields=list(made.type), mask=made.field(0).is_null())
+
+
+arrow.timestamp_to_sf_struct = with_nulls
 history, one_at_a_time = [], asyncio.Lock()
 
 from fakesnow.server import app as fakesnow  # noqa: E402 - it creates the views as it loads

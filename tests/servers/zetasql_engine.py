@@ -9,10 +9,10 @@ from zetasql import types
 from zetasql.core import ZetaSqlLocalService, wasm_client
 from zetasql.wasi._pb2.zetasql.local_service import local_service_pb2 as messages
 
-NAME = r"(?:`[^`]+`|\w+)(?:\.(?:`[^`]+`|\w+))*"
+NAME = r"`[^`]+`(?:\.`[^`]+`)*"
 SIZE = re.compile(r"\([\d, ]+\)")
 # A dataset and a table, or else a text, in which nothing is a table.
-TABLE = re.compile(r"`p`\.`([^`]+)`\.(?:`([^`]+)`|INFORMATION_SCHEMA\.COLUMNS)|(`[^`]*`|'(?:[^'\\]|\\.)*')")
+TABLE = re.compile(r"`p`\.`([^`]+)`\.(?:`([^`]+)`|INFORMATION_SCHEMA\.(?:COLUMNS|VIEWS))|(`[^`]*`|'(?:[^'\\]|\\.)*')")
 
 
 def cached_config():
@@ -63,13 +63,13 @@ def find(key):
 
 
 def listing(dataset):
-    """Return what INFORMATION_SCHEMA.COLUMNS has. Its types are those of the outermost level."""
-    names = "table_catalog table_schema table_name column_name data_type is_system_defined".split()
+    """Return what INFORMATION_SCHEMA has of columns, or of views. Types are those of the outermost level."""
+    names = "table_catalog table_schema table_name column_name data_type is_system_defined view_definition".split()
     found = evaluate(f"SELECT {', '.join(f'CAST(NULL AS STRING) AS {name}' for name in names)}, 0 AS ordinal_position")
     rows = []
     for key, table in tables.items():
         for position, column in enumerate(table.columns if key.startswith(f"{dataset}.") else ()):
-            texts = ("p", *key.split("."), column.name, type_name(column.type), "NO")
+            texts = ("p", *key.split("."), column.name, type_name(column.type), "NO", table.view or "")
             cells = [*({"string_value": text} for text in texts), {"int64_value": position}]
             rows.append(messages.TableData.Row(cell=cells))
     return Table(found.columns, rows)
@@ -111,8 +111,8 @@ def evaluate(sql):
 def change(sql):
     """Run a statement that writes. ZetaSQL has no storage, so each is turned into a query for the table's new rows."""
     sql = re.sub(r"^\s*/\*.*?\*/\s*", "", sql)
-    verb, name, rest = re.match(rf"([A-Z ]+?) +((?=`|[a-z]){NAME})\s*(.*)", sql, re.DOTALL).groups()
-    key = key_of(name)
+    verb, name, rest = re.match(rf"([\w ]+?) +({NAME})\s*(.*)", sql, re.DOTALL).groups()
+    verb, key, rest = verb.upper(), key_of(name), re.sub("^as ", "AS ", rest)
     if verb.startswith("CREATE SCHEMA"):
         datasets.add(key.split(".")[-1])
     elif verb.startswith("CREATE"):

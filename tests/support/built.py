@@ -47,7 +47,7 @@ class Built(Watched):
         number = " + ".join(f"{10**place} * d{place}.n" for place in places)
         tables = ", ".join(f"{digits} as d{place}(n)" for place in places)
         engine.execute(
-            f"create table numbers as select * from (select {number} as i from {tables}) as t "
+            f"create table numbers as select * from (select cast({number} as integer) as i from {tables}) as t "
             f"where i < {(DAYS + 1) * daily}"
         )
         engine.execute(f"create table orders as {self.orders(f'i < {DAYS * daily}')}")

@@ -71,6 +71,9 @@ def translated(dialect, database, schema, sql):
         if table.name and table.name not in local:
             table.set("catalog", database and exp.to_identifier(database))
             table.set("db", exp.to_identifier(schema))
+    for product in list(tree.find_all(exp.Mul)) if dialect in ("bigquery", "clickhouse") else ():
+        if isinstance(interval := product.expression, exp.Interval):  # it is of one unit
+            product.replace(exp.Interval(this=exp.cast(product.this, "bigint"), unit=interval.unit))
     for data_type in list(tree.find_all(exp.DataType)):
         if own := TYPES.get(dialect, {}).get(data_type.this.name):
             data_type.replace(exp.Var(this=own))

@@ -6,15 +6,17 @@ import pytest
 import sqlglot
 
 from riverhead.domain.engines import ENGINES
-from riverhead.domain.errors import MissingExtraError, UnreachableError, WarehouseError
+from riverhead.domain.errors import MissingExtraError, RiverheadError, UnreachableError, WarehouseError
 from riverhead.domain.tables import Table
+from riverhead.integrations.elementary.publish.publisher import publish
 from riverhead.monitors.scans.probes import probe_scans
 from riverhead.monitors.scans.runner import statements
+from riverhead.runtime.connections import dbt_command
+from riverhead.runtime.context import Context
 from riverhead.warehouses import adapter
 from riverhead.warehouses.base import Limits
 from riverhead.warehouses.redshift import Redshift
 from tests.support.engines import connect, on, target
-from tests.support.helpers import cli
 from tests.support.watched import Watched
 
 
@@ -59,7 +61,8 @@ def test_publish_is_refused_before_anything_is_sent_where_its_sql_would_be(engin
     local.ingest(Watched(engine, local).model("orders").build())
     monkeypatch.setattr(adapter, "require_adapter", lambda kind: None)
     monkeypatch.setattr(adapter, "start_adapter", lambda *_: pytest.fail("it connected"))
-    assert f"does not support publish on {kind}" in cli("publish").stderr
+    with pytest.raises(RiverheadError, match=f"does not support publish on {kind}"):
+        publish(Context(), dbt_command(Context()))
 
 
 def test_a_missing_client_or_adapter_never_leads_to_replacing_dbt_v2(monkeypatch):

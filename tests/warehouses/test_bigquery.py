@@ -2,6 +2,7 @@
 
 import base64
 import json
+import socket
 from pathlib import Path
 
 import httpx
@@ -106,7 +107,7 @@ def test_default_monitors_of_a_streamed_table_read_only_recent_partitions(engine
 
 @pytest.mark.long
 def test_an_investigation_reads_a_table_that_requires_a_partition_filter(engine, local):
-    shop = Built(engine, local, daily=100).check("not_null", "sales", "amount")
+    shop = Built(engine, local, daily=30).check("not_null", "sales", "amount")
     shop.define("stg_orders", "select *, cents as amount from {orders}").define("sales", "select * from {stg_orders}")
     shop.remove("daily").night(-1).tonight(cents=("country = 'FR'", "null")).night(0)
     set_options(engine, "orders", timePartitioning={"type": "DAY", "field": "created_at"}, requirePartitionFilter=True)
@@ -116,9 +117,12 @@ def test_an_investigation_reads_a_table_that_requires_a_partition_filter(engine,
 
 @pytest.mark.parametrize("pattern", ["events_*", pytest.param("events_2026*", marks=pytest.mark.long)])
 def test_a_wildcard_is_read_by_the_dates_in_its_names_and_can_be_stale(engine, local, pattern):
-    for number in range(-16, 0):
+    def load(number):
         rows = f"SELECT n AS id FROM UNNEST(GENERATE_ARRAY({100 * number}, {100 * number + 30})) AS n"
         engine.run(f"CREATE TABLE {engine.relation(f'events_{day(number):%Y%m%d}')} AS {rows}")
+
+    for number in range(-16, 0):
+        load(number)
     engine.execute("create table events_intraday_20260302 as select 1 as id")
     shop = Watched(engine, local).table("events", columns=None)
     shop.nodes["events"] |= {"identifier": pattern, "relation_name": engine.relation(pattern)}
@@ -126,7 +130,9 @@ def test_a_wildcard_is_read_by_the_dates_in_its_names_and_can_be_stale(engine, l
     results = shop.monitor()
     assert "_TABLE_SUFFIX" in results["events.volume"].chosen
     assert not {result.outcome for result in results.values()} & {"error", "fail"}
-    assert "No rows dated" in failing(shop, 2)["events.freshness"]
+    load(0)
+    assert failing(shop, 1) == {}
+    assert "No rows dated" in failing(shop, 3)["events.freshness"]
     with engine.open() as warehouse, pytest.raises(NoSuchTableError):
         warehouse.columns(engine.table("nothing_*"))
 
@@ -150,3 +156,11 @@ def test_each_way_of_signing_in_that_needs_no_cloud(engine, monkeypatch):
     for way, words in (({"token": "wrong"}, "Access Denied"), ({"method": "magic"}, "unknown BigQuery authentication")):
         with connect(engine.connection | way) as warehouse, pytest.raises(UnreachableError, match=words):
             warehouse.columns(engine.table("t"))
+
+
+def test_a_service_that_is_down_is_given_up_at_the_deadline(engine):
+    with socket.socket() as port:
+        port.bind(("127.0.0.1", 0))
+        connection = engine.connection | {"api_endpoint": f"http://127.0.0.1:{port.getsockname()[1]}"}
+        with connect(connection, timeout_seconds=0.2) as warehouse, pytest.raises(UnreachableError, match="refused"):
+            warehouse.query("SELECT 1", "test")

@@ -54,9 +54,9 @@ def test_its_own_databases_are_not_listed(engine):
 
 
 def test_errors_are_the_servers_words(engine):
-    with connect(engine.connection | {"password": "wrong"}) as warehouse:
-        with pytest.raises(UnreachableError, match=r"cannot connect to clickhouse: .*Authentication failed"):
-            warehouse.query("SELECT 1", "test")
+    refusal = pytest.raises(UnreachableError, match=r"cannot connect to clickhouse: .*Authentication failed")
+    with connect(engine.connection | {"password": "wrong"}) as warehouse, refusal:
+        warehouse.query("SELECT 1", "test")
     with (
         engine.open() as warehouse,
         pytest.raises(WarehouseError, match=r"^Unknown expression.*\(UNKNOWN_IDENTIFIER\)$"),

@@ -158,13 +158,16 @@ class BigQuery(ClientWarehouse):
             self._run(sql, 0)
 
     def _run(self, sql: str, max_rows: int | None) -> ResultSet:
+        from google.cloud.bigquery.retry import DEFAULT_JOB_RETRY
+
         with self._session() as client:
             seconds = self.query_limits.timeout_seconds
             # A dry run gives no figure for a table with row-level security, so the job has the cap as well.
             limits = {"maximum_bytes_billed": self._max_bytes(), "job_timeout_ms": math.ceil(1000 * seconds)}
             job = self._start(client, sql, **limits)
             with self._interruptible(job.cancel):
-                result = job.result(max_results=max_rows, **(self._patience() | {"timeout": seconds}))
+                waiting = self._patience() | {"timeout": seconds, "job_retry": DEFAULT_JOB_RETRY.with_timeout(seconds)}
+                result = job.result(max_results=max_rows, **waiting)
                 rows = [tuple(row.values()) for row in result]
             return ResultSet(tuple(field.name for field in result.schema), rows, job.total_bytes_billed or 0)
 
@@ -174,7 +177,7 @@ class BigQuery(ClientWarehouse):
         config = QueryJobConfig(labels={"application": "riverhead"}, **options)
         if reservation := self.target.get("reservation"):
             config.reservation = reservation
-        return client.query(sql, job_config=config, **self._patience())
+        return client.query(sql, job_config=config, job_retry=None, **self._patience())
 
     def _patience(self) -> dict[str, Any]:
         """Return how long a request may take and be repeated. The client itself would go on for ten minutes."""
