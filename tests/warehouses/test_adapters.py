@@ -9,6 +9,7 @@ from riverhead.domain.engines import ENGINES
 from riverhead.domain.errors import MissingExtraError, RiverheadError, UnreachableError, WarehouseError
 from riverhead.domain.tables import Table
 from riverhead.integrations.elementary.publish.publisher import publish
+from riverhead.lineage.parser import parse_query
 from riverhead.monitors.scans.probes import probe_scans
 from riverhead.monitors.scans.runner import statements
 from riverhead.runtime.connections import dbt_command
@@ -72,3 +73,8 @@ def test_a_missing_client_or_adapter_never_leads_to_replacing_dbt_v2(monkeypatch
         monkeypatch.setitem(ENGINES, kind, ENGINES[kind]._replace(driver=f"no_such.{ENGINES[kind].driver}"))
         with pytest.raises(MissingExtraError, match=rf"pip install '\.\[{kind}\]'$"):
             connect({"type": kind}).__enter__()
+
+
+def test_sparks_plain_cast_is_not_taken_for_one_that_gives_nulls():
+    query = parse_query("select cast(cast(a as string) as int), try_cast(b as int)", "spark")
+    assert [type(each).__name__ for each in query.find_all(sqlglot.exp.Cast)] == ["Cast", "TryCast", "Cast"]

@@ -24,4 +24,8 @@ def parse_query(sql: str, adapter: str | None) -> exp.Query | None:
         statements = sqlglot.parse(sql, read=Dialect.get(engine_of(adapter).lineage_dialect or adapter or ""))
     except Exception:  # on odd input the parser raises more than its own errors
         return None
-    return next((statement for statement in reversed(statements) if isinstance(statement, exp.Query)), None)
+    query = next((statement for statement in reversed(statements) if isinstance(statement, exp.Query)), None)
+    for cast in list(query.find_all(exp.TryCast)) if query and adapter in ("spark", "glue") else ():
+        if not cast.args.get("safe"):  # SQLGlot reads Spark's plain CAST so, which would hide that a key is copied
+            cast.replace(exp.Cast(this=cast.this, to=cast.to))
+    return query

@@ -115,7 +115,7 @@ class ClickHouse(ClientWarehouse):
         from clickhouse_connect import get_client
 
         target, port = self.target, int(self.target.get("port") or 0)
-        files = {
+        files: dict[str, Any] = {
             name: str(target.path(file)) for name in ("client_cert", "client_cert_key") if (file := target.get(name))
         }
         return get_client(
