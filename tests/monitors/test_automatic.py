@@ -199,6 +199,13 @@ def test_a_young_table_gets_its_time_column_once_it_shows(shop):
 
 
 @on_duckdb
+def test_a_rescan_keeps_the_key_that_has_duplicates(shop):
+    shop.table("orders").load("orders", HISTORY).monitor()
+    shop.load("orders", [0]).engine.execute(f"insert into orders select * from orders where id % 25 = 0 and {since(0)}")
+    assert "duplicate count of id" in shop.monitor(1, rescan=True)["orders.columns"].message
+
+
+@on_duckdb
 def test_a_dry_run_shows_the_profile_and_then_the_scans(shop):
     shop.table("orders").load("orders", HISTORY).monitor(dry_run=True)
     assert [query.partition("\n")[0] for query in shop.report.queries] == ["-- profile of raw.orders"]

@@ -10,7 +10,7 @@ from contextlib import closing
 import chdb
 from serving import serve
 
-NO_SETTINGS = ("database", "query", "query_id", "wait_end_of_query", "client_protocol_version")
+NO_SETTINGS = ("database", "query", "query_id", "session_id", "wait_end_of_query", "client_protocol_version")
 # A zone far from UTC shows any time that depends on the server's.
 DEFAULTS = {"session_timezone": "Asia/Tokyo", "default_table_engine": "MergeTree", "max_threads": 1}
 first = chdb.connect("data")  # the engine stops when its last connection closes

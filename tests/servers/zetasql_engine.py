@@ -12,7 +12,7 @@ from zetasql.wasi._pb2.zetasql.local_service import local_service_pb2 as message
 NAME = r"`[^`]+`(?:\.`[^`]+`)*"
 SIZE = re.compile(r"\([\d, ]+\)")
 # A dataset and a table, or else a text, in which nothing is a table.
-TABLE = re.compile(r"`p`\.`([^`]+)`\.(?:`([^`]+)`|INFORMATION_SCHEMA\.(?:COLUMNS|VIEWS))|(`[^`]*`|'(?:[^'\\]|\\.)*')")
+TABLE = re.compile(r"`p`\.`([^`]+)`\.(?:`([^`]+)`|INFORMATION_SCHEMA\.VIEWS)|(`[^`]*`|'(?:[^'\\]|\\.)*')")
 
 
 def cached_config():
@@ -63,16 +63,12 @@ def find(key):
 
 
 def listing(dataset):
-    """Return what INFORMATION_SCHEMA has of columns, or of views. Types are those of the outermost level."""
-    names = "table_catalog table_schema table_name column_name data_type is_system_defined view_definition".split()
-    found = evaluate(f"SELECT {', '.join(f'CAST(NULL AS STRING) AS {name}' for name in names)}, 0 AS ordinal_position")
-    rows = []
-    for key, table in tables.items():
-        for position, column in enumerate(table.columns if key.startswith(f"{dataset}.") else ()):
-            texts = ("p", *key.split("."), column.name, type_name(column.type), "NO", table.view or "")
-            cells = [*({"string_value": text} for text in texts), {"int64_value": position}]
-            rows.append(messages.TableData.Row(cell=cells))
-    return Table(found.columns, rows)
+    """Return what INFORMATION_SCHEMA.VIEWS has."""
+    views = (
+        (key.split(".")[1], each.view) for key, each in tables.items() if each.view and key.startswith(f"{dataset}.")
+    )
+    rows = [messages.TableData.Row(cell=[{"string_value": text} for text in view]) for view in views]
+    return Table(evaluate("SELECT '' AS table_name, '' AS view_definition").columns, rows)
 
 
 def type_name(data_type):

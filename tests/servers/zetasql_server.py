@@ -85,7 +85,10 @@ def page(items, parameters):
 
 def described(key):
     dataset, name = key.split(".")
-    table, reference = engine.find(key), {"projectId": "p", "datasetId": dataset, "tableId": name}
+    table, reference = (
+        engine.tables.get(key) or engine.find(key),
+        {"projectId": "p", "datasetId": dataset, "tableId": name},
+    )
     is_view = key in engine.tables and engine.tables[key].view
     modified = time.time_ns() // 1_000_000 if name.endswith("*") else table.created
     figures = {"numRows": str(len(table.rows)), "creationTime": str(table.created), "lastModifiedTime": str(modified)}

@@ -67,6 +67,7 @@ def test_metadata_costs_no_query_and_a_row_count_is_used_only_when_it_is_exact(e
         assert [c.data_type for c in warehouse.columns(engine.table("t"))] == ["ARRAY<STRUCT<`a` INT64>>", "FLOAT64"]
         assert warehouse.facts(engine.table("t")).rows == 1
         assert warehouse.facts(engine.table("streamed")) == warehouse.facts(engine.table("v")) == TableFacts()
+        assert len(warehouse.tables([engine.schema])) == 3
     assert usage.queries == 0
 
 
@@ -153,7 +154,12 @@ def test_each_way_of_signing_in_that_needs_no_cloud(engine, monkeypatch):
     ):
         with connect(engine.connection | {"token": None} | way) as warehouse:
             assert warehouse.query("SELECT 1", "test").rows == [(1,)]
-    for way, words in (({"token": "wrong"}, "Access Denied"), ({"method": "magic"}, "unknown BigQuery authentication")):
+    refusals = {
+        "Access Denied": {"token": "wrong"},
+        "unknown BigQuery": {"method": "x"},
+        "no `project`": {"project": ""},
+    }
+    for words, way in refusals.items():
         with connect(engine.connection | way) as warehouse, pytest.raises(UnreachableError, match=words):
             warehouse.columns(engine.table("t"))
 

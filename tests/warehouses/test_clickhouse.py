@@ -7,6 +7,7 @@ from riverhead.domain.metrics import Measure, ScanKey
 from riverhead.monitors.scans.runner import run_scan
 from tests.support.engines import connect, on
 from tests.support.scans import FRESHNESS, ROWS, all_measures, scan_of, values
+from tests.support.watched import Watched, failing
 
 pytestmark = on("chdb")
 TYPES = {
@@ -51,6 +52,15 @@ def test_its_own_databases_are_not_listed(engine):
     with engine.open() as warehouse:
         schemas = {table.schema.lower() for table in warehouse.tables()}
     assert engine.schema in schemas and not schemas & {"system", "information_schema"}
+
+
+def test_a_second_load_of_a_day_is_read_and_a_switch_may_be_text(engine, local):
+    engine.connection |= {"secure": "false"}
+    shop = Watched(engine, local).table("orders").load("orders", range(-21, 0), rows=30)
+    shop.settings(monitoring={"sources": True})
+    assert failing(shop, 0) == {}
+    shop.load("orders", [-1], rows=30)
+    assert list(failing(shop, 0, hour=7)) == ["orders.volume"]
 
 
 def test_errors_are_the_servers_words(engine):

@@ -1,6 +1,7 @@
 """What is particular to Snowflake, through its connector on a local server."""
 
 import base64
+import json
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -34,6 +35,18 @@ def test_a_look_at_unchanged_tables_takes_two_listings_and_wakes_no_warehouse(en
     before = len(sent_by(engine, ""))
     assert not {"error", "fail"} & set(shop.outcomes(hour=7).values())
     assert [sql.split()[:2] for sql in sent_by(engine, "")[before:]] == [["SHOW", "COLUMNS"], ["SHOW", "TABLES"]]
+
+
+def test_a_timer_without_dbt_logs_in_once_and_lists_only_the_selected_schema(engine, local, monkeypatch):
+    listed, tables = [], snowflake.Snowflake.tables
+    monkeypatch.setattr(snowflake.Snowflake, "tables", lambda self, names: listed.append(names) or tables(self, names))
+    engine.execute("create table orders as select 1 as n")
+    entry = {"select": f"type = table and schema = '{engine.schema}'", "monitors": ["volume"]}
+    settings = {"connection": engine.connection | {"user": engine.schema}, "monitors": [entry]}
+    Path("riverhead.yml").write_text(json.dumps(settings))
+    assert [result.outcome for result in local.monitor().results] == ["learning"]
+    assert len(logins_of(engine.schema)) == 1
+    assert listed == [[engine.schema.lower()]]
 
 
 def test_names_are_folded_and_a_count_can_be_asked_anew(engine):

@@ -58,6 +58,16 @@ def compare(field: str, text: str, operator: str = "=") -> Compare:
     return Compare(BY_NAME[field], operator, text.lower())
 
 
+def required_values(query: Query, field: str) -> set[str] | None:
+    """Return the values of which a field must have one for the query to hold, or None if it may have any."""
+    if isinstance(query, Compare) and (query.field.name, query.operator) == (field, "="):
+        return {str(query.value)}
+    if not isinstance(query, And | Or):
+        return None
+    known = [values for part in query.parts if (values := required_values(part, field)) is not None]
+    return set().union(*known) if known and (isinstance(query, And) or len(known) == len(query.parts)) else None
+
+
 def walk(query: Query) -> Iterator[Query]:
     yield query
     if isinstance(query, Not | Related):

@@ -6,10 +6,12 @@ from msgspec.structs import replace
 
 from riverhead.catalog.discovery import discover_tables
 from riverhead.catalog.search import select_subjects
-from riverhead.domain.errors import RiverheadError, UnreachableError
+from riverhead.domain.errors import RiverheadError, UnreachableError, WarehouseError
 from riverhead.domain.findings import CheckKind
 from riverhead.domain.runs import Outcome
 from riverhead.domain.self_checks import CONNECTION
+from riverhead.eql.parser import parse
+from riverhead.eql.tree import Or, required_values
 from riverhead.incidents.self_checks import update_self_check
 from riverhead.monitor_types.base import ActiveMonitor, Monitor
 from riverhead.monitor_types.registry import MONITOR_TYPES
@@ -73,10 +75,22 @@ def _discover(run: MonitorRun) -> str | None:
             return None  # only an upload-only token has named this scope
     try:
         with run.connect() as warehouse:
-            discover_tables(run.store, run.scope, warehouse, [], run.context.clock(), removes=False)
+            discover_tables(run.store, run.scope, warehouse, selected_schemas(run), run.context.clock(), removes=False)
     except UnreachableError as error:
         return str(error)
+    except WarehouseError as error:
+        run.context.warn(f"cannot list the warehouse's tables, so only those already known are monitored: {error}")
     return None
+
+
+def selected_schemas(run: MonitorRun) -> list[str]:
+    """Return the schemas to which the setting `monitors` is confined, or none if it may select in any."""
+    try:
+        query = Or(tuple(parse(str(entry.get("select"))) for entry in run.settings.monitors))
+    except RiverheadError:  # it is reported where the entry is read
+        return []
+    names = required_values(query, "database_schema") or ()
+    return sorted(names) if all(name.strip() and "." not in name for name in names) else []
 
 
 def monitor_after_run(run: MonitorRun, invocation_id: str, done: Collection[str]) -> list[MonitorView]:

@@ -57,7 +57,7 @@ class Warehouse(ABC):
     has_grants = True
     binds_views = False  # whether a view follows a table that is renamed, as on Postgres, whose catalog then says so
     moves_dependents = False  # whether `change_relations` carries grants and bound views over
-    is_snapshot = False  # whether it has made a private copy to read, which holds no lock and is costly to make again
+    is_kept = False  # whether a command's steps share it, since it holds no lock and is costly to open again
     bills_bytes = False  # otherwise the cost of a query is its seconds
     lacks: tuple[Feature, ...] = ()
 

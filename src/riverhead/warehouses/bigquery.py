@@ -5,6 +5,8 @@ import json
 import math
 import re
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from types import SimpleNamespace
 from typing import Any, ClassVar
@@ -22,6 +24,7 @@ _INTEGERS = ("int", "integer", "smallint", "tinyint", "byteint")
 _SCOPES = [f"https://www.googleapis.com/auth/{name}" for name in ("bigquery", "cloud-platform", "drive")]
 _SQL_NAMES = {"INTEGER": "INT64", "FLOAT": "FLOAT64"}  # the API has the names of legacy SQL
 _REQUEST_SECONDS = 30
+_LISTING_THREADS = 8
 _LIMIT_ADVICE = "The limit is the lower of monitoring.max_gigabytes and the profile's maximum_bytes_billed."
 
 
@@ -75,7 +78,7 @@ class BigQuery(ClientWarehouse):
         self._metadata, self._listing = cache(self._read_metadata), cache(self._read_listing)
 
     def columns(self, table: Table) -> list[TableColumn]:
-        return [self.dialect.column(field.name, _type_of(field)) for field in self._metadata(table).schema]
+        return list(map(self._column, self._metadata(table).schema))
 
     def facts(self, table: Table, *, fresh: bool = False) -> TableFacts:
         found = (self._read_metadata if fresh else self._metadata)(table)
@@ -134,12 +137,24 @@ class BigQuery(ClientWarehouse):
         return f"SAFE.PARSE_DATE('%Y%m%d', {suffix})" if 2 * len(dated) >= len(shards) else None
 
     def _list_columns(self, database: str | None, schemas: Sequence[str]) -> list[ListedColumn]:
+        """Ask the API for each table. INFORMATION_SCHEMA would bill 10 MB for each dataset, at each run of a timer."""
+
+        def columns(table: Table) -> list[ListedColumn]:
+            with suppress(NoSuchTableError):  # it was dropped meanwhile
+                fields = self._read_metadata(table).schema
+                return [(project, table.schema or "", table.name, self._column(field)) for field in fields]
+            return []
+
         with self._session() as client:
             project = database or self.default_database or client.project
             datasets = [each.dataset_id for each in client.list_datasets(project, **self._patience())]
         wanted = (name for name in datasets if not schemas or name.lower() in schemas)
-        views = (f"{self.dialect.quoted(project, name)}.INFORMATION_SCHEMA.COLUMNS" for name in wanted)
-        return [row for view in views for row in self._list_columns_from(view, "is_system_defined = 'NO'")]
+        tables = [Table(project, dataset, name) for dataset in wanted for name in self._read_listing(project, dataset)]
+        with ThreadPoolExecutor(_LISTING_THREADS) as pool:
+            return [column for found in pool.map(columns, tables) for column in found]
+
+    def _column(self, field: Any) -> TableColumn:
+        return self.dialect.column(field.name, _type_of(field))
 
     def _result_type(self, sql: str, label: str) -> str:
         with self._session() as client:
@@ -210,7 +225,9 @@ class BigQuery(ClientWarehouse):
         if account := target.get("impersonate_service_account"):
             credentials = impersonated_credentials.Credentials(credentials, account, scopes)
         options = {"quota_project_id": target.get("quota_project"), "api_endpoint": target.get("api_endpoint")}
-        project = target.get("execution_project", "project", "database")
+        project = target.get("execution_project", "project", "database") or getattr(credentials, "project_id", None)
+        if target.get("method") not in (None, "oauth"):  # else the client would look for default credentials
+            project = project or target.require("project")
         client = Client(project, credentials, location=target.get("location"), client_options=options)
         self._start(client, "SELECT 1", dry_run=True)  # a client only logs in when it is used
         return client

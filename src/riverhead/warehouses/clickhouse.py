@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from riverhead.domain.errors import NoSuchTableError, WarehouseError
-from riverhead.domain.tables import Table, TableColumn, TypeClass
+from riverhead.domain.tables import Table, TableColumn, TableHints, TypeClass
 from riverhead.domain.values import as_dict
 from riverhead.warehouses.base import ListedColumn, ResultSet, deadline
 from riverhead.warehouses.client import ClientWarehouse
@@ -67,6 +67,14 @@ class ClickHouse(ClientWarehouse):
         described = self.query(f"DESCRIBE TABLE {self.dialect.relation(table)}", f"columns of {table.full_name}")
         return [self.dialect.column(*row[:2]) for row in described.rows if row[2] != "EPHEMERAL"]
 
+    def hints(self, table: Table) -> TableHints:
+        """Return the count of rows as the version. It is no estimate to sample by, since SAMPLE needs a key."""
+        exact = self.dialect.exact(table)
+        place = ", ".join(map(self.dialect.literal, (exact.schema or "", exact.name)))
+        sql = f"SELECT total_rows FROM system.tables WHERE (database, name) = ({place}) AND total_rows IS NOT NULL"
+        rows = self.query(sql, f"size of {table.full_name}").rows
+        return TableHints(version=str(rows[0][0]) if rows else None)
+
     def _result_type(self, sql: str, label: str) -> str:
         return str(self.query(f"DESCRIBE ({sql})", label).rows[0][1])
 
@@ -123,8 +131,8 @@ class ClickHouse(ClientWarehouse):
             port=_HTTP_PORTS.get(port, port) or None,
             username=target.get("user") or "default",
             password=str(target.get("password") or ""),
-            interface="https" if target.get("secure") else "http",
-            verify=target.get("verify") is not False,
+            interface="https" if target.is_on("secure") else "http",
+            verify=target.is_on("verify", default=True),
             server_host_name=target.get("server_host_name"),
             settings=as_dict(target.get("custom_settings")),
             connect_timeout=int(target.get("connect_timeout") or 10),

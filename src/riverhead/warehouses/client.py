@@ -13,6 +13,7 @@ from riverhead.warehouses.base import Warehouse
 class ClientWarehouse(Warehouse):
     """All threads share one client, so a command logs in once, and asks for a second factor once."""
 
+    is_kept = True
     _client: Any = None
 
     def log_in(self) -> None:

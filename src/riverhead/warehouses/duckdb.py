@@ -152,7 +152,7 @@ class DuckDB(Warehouse):
             if not locked:
                 raise
             database = self._open(partial(locate, copies_all=True))  # a writer has one of the files open
-        self.is_snapshot = bool(copied)
+        self.is_kept = bool(copied)
         # An open file outlives its name, so even a kill leaves nothing behind. Windows refuses this, and other
         # formats open their files again by name: those copies go when we close.
         if database.execute("SELECT bool_and(type = 'duckdb') FROM duckdb_databases()").fetchall() == [(True,)]:

@@ -38,6 +38,10 @@ class Target:
             raise UnreachableError(f"the {self.type} connection has no `{names[0]}` setting")
         return value
 
+    def is_on(self, name: str, *, default: bool = False) -> bool:
+        """Read a switch, which `env_var()` gives as text."""
+        return default if (value := self.get(name)) is None else str(value).lower() not in ("false", "0", "no", "off")
+
     def path(self, written: str) -> Path:
         places = [folder / Path(written).expanduser() for folder in self.folders]
         return next((place for place in places if place.exists()), places[0])

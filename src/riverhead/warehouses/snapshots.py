@@ -1,4 +1,4 @@
-"""Keep a warehouse that reads a private copy open between the steps of a command, so that it is copied only once."""
+"""Keep a warehouse open between the steps of a command, so that it copies a file or logs in only once."""
 
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -37,6 +37,6 @@ class Snapshots:
         with ExitStack() as stack:
             warehouse = stack.enter_context(connect())
             yield warehouse
-            if self._open and warehouse.is_snapshot:
+            if self._open and warehouse.is_kept:
                 self._kept[key] = warehouse
                 self._open.push(stack.pop_all())

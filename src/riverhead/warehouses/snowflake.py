@@ -3,6 +3,7 @@
 import base64
 import json
 import math
+import warnings
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import cache
@@ -24,7 +25,7 @@ _MISSING = 2003  # the number of the error, which also stands for a missing righ
 _MAX_SHOWN = 10_000  # SHOW lists no more
 _INEXACT = ("is_external", "is_hybrid", "is_iceberg")  # the row counts of these tables lag, or are unknown
 _PASSED_ON = (
-    "user password role warehouse database schema host port protocol proxy_host proxy_port insecure_mode token "
+    "user password role warehouse database schema host port protocol proxy_host proxy_port token "
     "authenticator workload_identity_provider workload_identity_entra_resource"
 ).split()
 _LOGIN_SECONDS = 120  # a person may have to answer a second factor
@@ -179,6 +180,7 @@ class Snowflake(ClientWarehouse):
 
         target, account = self.target, str(self.target.require("account")).replace("_", "-")
         options = {name: value for name in _PASSED_ON if (value := target.get(name)) is not None}
+        options |= {"insecure_mode": True} if target.is_on("insecure_mode") else {}
         if "password" in options:  # YAML reads digits as a number
             options["password"] = str(options["password"])
         if method := str(options.get("authenticator", "")).lower():
@@ -201,7 +203,8 @@ class Snowflake(ClientWarehouse):
             "QUERY_TAG": target.get("query_tag") or "riverhead",
         }
         options |= {"login_timeout": int(target.get("connect_timeout") or _LOGIN_SECONDS), "autocommit": True}
-        return connect(account=account, application="riverhead", session_parameters=session, **options)
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):  # they are for programmers
+            return connect(account=account, application="riverhead", session_parameters=session, **options)
 
     def _private_key(self) -> bytes:
         """Return the key as the connector takes it. A profile has it in a PEM file, as PEM, or as DER in Base64."""

@@ -15,6 +15,7 @@ from riverhead.monitors.context import MonitorRun
 from riverhead.monitors.scanner import Scanner
 from riverhead.monitors.scans.planner import PlannedScan, split_scan
 from riverhead.monitors.scans.probes import probe_scans, run_probe, try_without_rows
+from riverhead.monitors.tables import selected_schemas
 from riverhead.warehouses.base import Warehouse
 
 _CONNECTION_ADVICE = "Check the dbt profile (--profiles-dir, --target) or `connection`; see docs/warehouses.md."
@@ -41,7 +42,7 @@ def check_discovery(checks: Checklist, run: MonitorRun, warehouse: Warehouse) ->
     """Discover the tables that the settings can select without dbt, and return whether that succeeded."""
     with checks.catching("warehouse", "list of tables", "Grant this account read access to the information schema."):
         if run.settings.monitors:
-            discover_tables(run.store, run.scope, warehouse, [], run.now, removes=False)
+            discover_tables(run.store, run.scope, warehouse, selected_schemas(run), run.now, removes=False)
         return True
     return False
 

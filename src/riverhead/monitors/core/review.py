@@ -21,6 +21,8 @@ def with_time_column(monitor: ActiveMonitor, time_column: str | None) -> ActiveM
 
 def with_choices(profile: Profile, choices: Choices) -> Profile:
     """Return the profile with new choices. A column whose name says that it is rewritten starts under suspicion."""
+    if profile.choices and profile.choices.basis == choices.basis and profile.choices.key:
+        choices = replace(choices, key=profile.choices.key)  # duplicates in it are a fault, and no reason to drop it
     if profile.choices and profile.choices.time_column == choices.time_column:
         return replace(profile, choices=choices)
     suspects = [
