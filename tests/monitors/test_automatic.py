@@ -200,8 +200,9 @@ def test_a_young_table_gets_its_time_column_once_it_shows(shop):
 
 @on_duckdb
 def test_a_rescan_keeps_the_key_that_has_duplicates(shop):
-    shop.table("orders").load("orders", HISTORY).monitor()
-    shop.load("orders", [0]).engine.execute(f"insert into orders select * from orders where id % 25 = 0 and {since(0)}")
+    shop.table("orders").load("orders", range(-21, 0), rows=300).monitor()
+    shop.load("orders", [0], rows=300)
+    shop.engine.execute(f"insert into orders select * from orders where id % 25 = 0 and {since(0)}")
     assert "duplicate count of id" in shop.monitor(1, rescan=True)["orders.columns"].message
 
 
