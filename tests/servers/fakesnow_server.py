@@ -32,9 +32,14 @@ from fakesnow.server import app as fakesnow  # noqa: E402 - it creates the views
 
 
 async def app(scope, receive, send):
+    chunks = []
+
     async def recording():
         message = await receive()
-        if (body := message.get("body")) and scope["path"].endswith(("login-request", "query-request")):
+        chunks.append(message.get("body", b""))
+        is_whole = message["type"] == "http.request" and not message.get("more_body")
+        if is_whole and scope["path"].endswith(("login-request", "query-request")):
+            body = b"".join(chunks)
             sent = json.loads(gzip.decompress(body) if body.startswith(b"\x1f\x8b") else body)
             history.append(sent.get("data") or {"sql": sent["sqlText"]})
         return message
