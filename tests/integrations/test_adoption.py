@@ -76,13 +76,20 @@ def copy_views(monkeypatch):
 
 @every_route_but("dbt-postgres", "bqemulator")  # the emulator cannot drop a view
 @pytest.mark.long("postgres", "trino", "fakesnow", "zetasql", "chdb")
-def test_one_command_undoes_it_and_it_can_be_done_again(move):
+def test_one_command_undoes_it_and_it_can_be_done_again(move, warnings):
     move.sql(f"create view board as select status from {move.engine.schema}.dbt_run_results")
     move.sql(f"create view everything as select * from {move.engine.schema}.dbt_run_results")
     before = move.state()
     move.adopt()
-    assert move.rows("board", "everything", "alerts_dbt_models") == [2, 2, 0]
-    assert sorted(cli_json("publish", "--undo-adopt")["restored"]) == sorted(THEIRS)
+    assert move.rows("board", "alerts_dbt_models") == [2, 0]
+    if move.engine.name == "trino":
+        broken = [warning for warning in warnings if move.engine.schema in warning]
+        assert broken == [f"view {move.engine.schema}.everything can no longer be read; create it again"]
+    else:
+        assert move.rows("everything") == [2]
+    is_shared = move.engine.name != "spark"  # this Spark keeps its tables in the test's own process
+    restored = cli_json("publish", "--undo-adopt")["restored"] if is_shared else move.undo().restored
+    assert sorted(restored) == sorted(THEIRS)
     assert move.state() == before
     with pytest.raises(RiverheadError, match="nothing to undo"):
         move.undo()

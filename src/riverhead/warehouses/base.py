@@ -56,6 +56,7 @@ class Warehouse(ABC):
     renames_with_schema = True  # whether RENAME TO takes a name with its schema
     has_grants = True
     binds_views = False  # whether a view follows a table that is renamed, as on Postgres, whose catalog then says so
+    fixes_view_columns = False  # whether a view that selects * breaks when its table's columns change
     moves_dependents = False  # whether `change_relations` carries grants and bound views over
     is_kept = False  # whether a command's steps share it, since it holds no lock and is costly to open again
     bills_bytes = False  # otherwise the cost of a query is its seconds
@@ -130,6 +131,20 @@ class Warehouse(ABC):
             return []
         sql = BOUND_VIEWS.format(names=", ".join(self.dialect.literal(name) for name in names))
         return [".".join(row) for row in self.query(sql, "dependent views").rows]
+
+    def broken_views(self, database: str | None, names: Sequence[str]) -> list[str]:
+        """List a database's views that mention one of these names and cannot be read."""
+        if not (self.fixes_view_columns and database):
+            return []
+        mentions = " OR ".join(f"LOWER(view_definition) LIKE {self.dialect.literal(f'%{name}%')}" for name in names)
+        views = f"{self.dialect.quoted(database)}.information_schema.views"
+        sql, broken = f"SELECT table_schema, table_name FROM {views} WHERE {mentions} ORDER BY 1, 2", []
+        for schema, name in self.query(sql, "dependent views").rows:
+            try:
+                self.query(f"SELECT * FROM {self.dialect.relation(Table(database, schema, name))} LIMIT 0", "view")
+            except WarehouseError:
+                broken.append(f"{schema}.{name}")
+        return broken
 
     def query(self, sql: str, label: str, max_rows: int | None = None) -> ResultSet:
         """Run one read-only statement. The label appears in the warehouse's query history."""

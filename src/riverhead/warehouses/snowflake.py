@@ -63,6 +63,7 @@ class Snowflake(ClientWarehouse):
     """Reads metadata with SHOW, a schema at a time. Unlike `information_schema`, that wakes no virtual warehouse."""
 
     dialect = SnowflakeDialect("snowflake")
+    fixes_view_columns = True
 
     def __init__(self, target: Target, limits: Limits) -> None:
         super().__init__(target, limits)

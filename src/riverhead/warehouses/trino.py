@@ -38,6 +38,7 @@ class Trino(Warehouse):
     """Sends its settings with each query, because Trino has no sessions."""
 
     dialect = TrinoDialect("trino")
+    fixes_view_columns = True
 
     def columns(self, table: Table) -> list[TableColumn]:
         sql = f"SELECT * FROM {self.dialect.relation(table)} LIMIT 0"

@@ -4,6 +4,7 @@ Relations leave in the reverse of the order in which they come, since some engin
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from riverhead.domain.elementary_relations import PUBLISHED, kept_name
 from riverhead.domain.errors import RiverheadError, WarehouseError
@@ -48,9 +49,14 @@ def restore_relations(schema: ElementarySchema) -> tuple[list[str], list[str]]:
 
 def _change(schema: ElementarySchema, changes: Sequence[Change]) -> list[str]:
     try:
-        return schema.warehouse.change_relations(changes)
+        warnings = schema.warehouse.change_relations(changes)
     except HalfChangedError as error:
         advice = "No rows were lost; to put Elementary's relations back, run `riverhead publish --undo-adopt`"
         raise WarehouseError(f"{schema} is partly changed: {error}. {advice}") from None
     except WarehouseError as error:
         raise WarehouseError(f"the relations in {schema} were left as they were: {error}") from None
+    # Creating a view again would change its owner, and so what its readers may see.
+    with suppress(WarehouseError):  # the change is made, whether or not the catalog can be read
+        broken = schema.warehouse.broken_views(schema.database, list(PUBLISHED))
+        warnings += [f"view {view} can no longer be read; create it again" for view in broken]
+    return warnings
