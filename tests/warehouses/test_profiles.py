@@ -144,10 +144,10 @@ def test_a_missing_driver_names_its_install_command(kind, driver, monkeypatch):
         pass
 
 
-@pytest.mark.parametrize(("kind", "absent"), [("snowflake", "dbt.adapters.snowflake"), ("exotic", "dbt")])
+@pytest.mark.parametrize(("kind", "absent"), [("redshift", "dbt.adapters.redshift"), ("exotic", "dbt")])
 def test_a_missing_adapter_names_its_install_command(kind, absent, monkeypatch):
     monkeypatch.setitem(sys.modules, absent, None)
-    with pytest.raises(UnreachableError, match=f"pip install dbt-core dbt-{kind}$"), connect({"type": kind}):
+    with pytest.raises(UnreachableError, match=f"pip install 'dbt-core<2' dbt-{kind}$"), connect({"type": kind}):
         pass
 
 

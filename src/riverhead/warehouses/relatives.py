@@ -20,7 +20,8 @@ class PostgresRelative(AdapterWarehouse):
 
     def _session_statements(self) -> list[str]:
         settings = ["SET timezone TO 'UTC'", f"SET statement_timeout TO {timeout_setting(self.query_limits)}"]
-        return settings if self.limits.writes else [self.begin_statement, *settings]
+        keep_role = ["COMMIT"] if self.target.get("role") else []  # or the first rollback would undo dbt's SET ROLE
+        return [*keep_role, *([] if self.limits.writes else [self.begin_statement]), *settings]
 
 
 class Athena(AdapterWarehouse):
