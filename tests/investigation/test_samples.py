@@ -190,7 +190,9 @@ def test_a_key_that_is_marked_later_leaves_the_stored_sample(scene):
 def test_an_incident_without_a_sample_still_has_the_tests_own_sql(scene):
     scene.test(sql="select note from {people} where note is null")
     assert scene.run(sample_rows=0) == {}
-    assert "people where note is null" in cli("incidents", "show", "1").stdout.partition("SQL for all failing rows")[2]
+    assert (
+        '"people" where note is null' in cli("incidents", "show", "1").stdout.partition("SQL for all failing rows")[2]
+    )
 
 
 ONLY_SHOWN = {"enable_samples_on_show_sample_rows_tags": True}

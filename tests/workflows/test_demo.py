@@ -7,7 +7,7 @@ from riverhead import Riverhead
 from tests.support.helpers import cli, count
 from tests.support.manual import ROOT
 
-_IMPORTED = "select * from webshop.products where sku in ('SKU-100', 'SKU-101', 'SKU-102') order by all"
+_IMPORTED = "select *, 2 as copies from webshop.products where sku in ('SKU-100', 'SKU-101', 'SKU-102') order by all"
 
 
 @pytest.mark.long

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from riverhead.warehouses.base import Warehouse
 
 MAX_TESTS, MAX_SECONDS = 25, 10.0
+_RANK = "rh_rank"
 _MIN_QUERY_SECONDS = 0.1  # to some warehouses, a timeout of 0 means none
 _COMMENT = re.compile(r"/\*.*?\*/|--[^\n]*", re.DOTALL)
 
@@ -104,7 +105,9 @@ class _Sampler:
             warehouse.limits = warehouse.limits._replace(timeout_seconds=left)
             limited = _with_limit(sql, order, count, warehouse.dialect.name) if warehouse.dialect.nests_with else sql
             result = warehouse.query(limited, label, max_rows=count)
-            return self._rules.redact_rows(test.definition, sql, result.columns, result.rows, self._privacy)
+            own = slice(-1 if result.columns[-1].lower() == _RANK else None)
+            rows = [row[own] for row in result.rows]
+            return self._rules.redact_rows(test.definition, sql, result.columns[own], rows, self._privacy)
 
         with suppress(Exception):  # no shape of SQL may cost a test its sample
             keyed = self._keys.with_key(test.definition, test.sql, lambda sql: warehouse.query(sql, label).columns)
@@ -123,4 +126,7 @@ def _with_limit(sql: str, order: "exp.Window | None", count: int, dialect: str) 
 
     inner = exp.From(this=exp.var(f"(\n{sql.strip().removesuffix(';')}\n) AS failing"))
     query = exp.select(exp.Star()).from_(inner).limit(count)
-    return (query.order_by(order) if order else query).sql(dialect)
+    if order:  # Spark takes no window in ORDER BY
+        ranked = exp.select(exp.column(exp.Star(), "failing"), exp.alias_(order, _RANK)).from_(inner)
+        query = exp.select(exp.Star()).from_(ranked.subquery("ranked")).order_by(_RANK).limit(count)
+    return query.sql(dialect)
