@@ -79,8 +79,6 @@ def test_tables_and_views_are_listed_and_a_missing_one_is_told_from_other_errors
         with pytest.raises(WarehouseError, match=r"(?i)no_such") as refusal:
             warehouse.query(f"SELECT no_such FROM {engine.relation('t')}", "test")
         assert refusal.type is WarehouseError
-        state = "SELECT current_user, current_setting('transaction_read_only')"
-        assert [warehouse.query(state, "test").rows for _ in range(2)] == [[("pg_monitor", "on")]] * 2
 
 
 @every_route
@@ -152,6 +150,8 @@ def test_a_materialized_view_can_be_read_and_a_forbidden_table_is_not_called_mis
         with pytest.raises(WarehouseError, match="permission denied") as refusal:
             warehouse.columns(engine.table("m"))
         assert refusal.type is WarehouseError
+        state = "SELECT current_user, current_setting('transaction_read_only')"
+        assert [warehouse.query(state, "test").rows for _ in range(2)] == [[("pg_monitor", "on")]] * 2
 
 
 @on("postgres")
