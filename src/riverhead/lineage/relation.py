@@ -82,6 +82,7 @@ class Rows:
     required: set[str] = field(default_factory=set)  # a row lost there is a row lost here
     multiplying: set[str] = field(default_factory=set)  # a row doubled there is a row doubled here
     logic: set[tuple[str, int]] = field(default_factory=set)  # each clause's kind and shape
+    shape: int = 0  # equal only if the rows surely are; only `ExactResolver` sets it
     untraced: bool = False  # on the way, columns were matched by position or by a pattern, and so were guessed
 
     def include(self, other: "Rows", *, optional: bool = False) -> None:
@@ -134,7 +135,7 @@ class Relation:
         if self.node:
             return (Certainty.ABSENT if self.complete else Certainty.POSSIBLE), column_of(self.node, name)
         if self.any_column:
-            return Certainty.POSSIBLE, self.any_column
+            return Certainty.POSSIBLE, replace(self.any_column, shape=hash((self.any_column.shape, name)))
         return find_in(self.stars, name)
 
     def value(self, name: str) -> Value | None:

@@ -42,6 +42,7 @@ _CONDITIONAL = (
 _PICKS = (exp.ArgMax, exp.ArgMin, exp.AnyValue, exp.First, exp.Last, exp.Order, exp.Limit, exp.HavingMax)
 _WRAPPERS = (exp.Alias, exp.Paren, exp.IgnoreNulls, exp.RespectNulls)
 _TRANSPARENT = (exp.Alias, exp.Paren, exp.Cast, exp.DataType, exp.DataTypeParam, exp.Identifier)
+_CASE_SENSITIVE = (exp.Literal, exp.RawString, exp.National, exp.ByteString, exp.UnicodeString, exp.JSONPathKey)
 # Jinja puts the day of the run, or its id, into the SQL. That is no change of logic.
 DATE_OR_RUN_ID = re.compile(r"\d{4}-\d\d-\d\d|[0-9a-f]{8}-[0-9a-f]{4}-")
 
@@ -75,6 +76,9 @@ class Resolver:
             branches.append(left.expression)  # a union of hundreds of tables would overflow the stack
             left = left.this
         first, *others = (self.query(b, ctes, outer) for b in [left.this, left.expression, *reversed(branches)])
+        return self._combine(query, first, others)
+
+    def _combine(self, query: exp.SetOperation, first: Relation, others: list[Relation]) -> Relation:
         result = Relation(dict(first.columns), stars=list(first.stars), complete=first.complete)
         result.rows.include(first.rows)
         for other in others:
@@ -83,7 +87,7 @@ class Resolver:
                 compared = [*first.columns.values(), *other.columns.values(), _row_count(result.rows.tables)]
                 result.rows.filters.append(combined(compared))
                 continue
-            add_branch(result, first, other, by_name=by_name)
+            add_branch(result, first, other, by_name=bool(query.args.get("by_name")))
         if query.args.get("distinct"):
             result.rows.multiplying.clear()
             result.rows.logic.add(("grain", hash(query.key)))
@@ -106,7 +110,7 @@ class Resolver:
         is_spread = select.args.get("kind") == "VALUE"  # BigQuery's SELECT AS VALUE
         positions = [self._project(item, scope, result, is_spread=is_spread) for item in select.expressions]
         for clause in filter(None, map(select.args.get, ("where", "having", "qualify"))):
-            for condition in _conjuncts(clause.this):
+            for condition in conjuncts(clause.this):
                 value = self._value(condition, scope)
                 rows.filters.append(value)
                 # An incremental model's look at itself comes and goes between builds.
@@ -212,8 +216,8 @@ class Resolver:
         before = dict(scope.sources)
         joined = self._add_source(join.this, scope)
         alias = next(reversed(scope.sources))
-        sides = [self._value(on, scope) for on in _conjuncts(join.args.get("on"))]
-        equal = (on for on in _conjuncts(join.args.get("on")) if isinstance(on, exp.EQ))
+        sides = [self._value(on, scope) for on in conjuncts(join.args.get("on"))]
+        equal = (on for on in conjuncts(join.args.get("on")) if isinstance(on, exp.EQ))
         pairs = [[self._value(on.this, scope), self._value(on.expression, scope)] for on in equal]
         using = [column.name.lower() for column in join.args.get("using") or ()]
         if join.method.upper() == "NATURAL":
@@ -288,7 +292,7 @@ class Resolver:
         while stack:
             node, how = stack.pop()
             if isinstance(node, exp.Column) and not node.is_star:
-                value = scope.column([part.name.lower() for part in node.parts])
+                value = self._column(node, scope)
             elif isinstance(node, exp.Column | exp.Star) and not isinstance(node.parent, exp.Count | exp.Column):
                 value = combined(map(whole_row, self._starred(node, scope)))
             elif isinstance(node, exp.Dot) and (fields := self._fields(node.this, scope)):
@@ -310,12 +314,26 @@ class Resolver:
                 if isinstance(node, exp.Alias | exp.Paren):
                     stack.append((node.this, how))
                 else:
-                    shape.append(_own_shape(node, exact_dates=self._exact_dates))
+                    shape.append(self._own_shape(node, scope))
                     stack += ((child, how) for child in node.iter_expressions())
                 continue
             parts.append(combined([value], how))
             shape.append(value.shape)
         return combined(parts, shape=shape[0] if len(shape) == 1 else hash(tuple(shape)))
+
+    def _column(self, column: exp.Column, scope: Scope) -> Value:
+        return scope.column([part.name.lower() for part in column.parts])
+
+    def _own_shape(self, node: Any, scope: Scope) -> int:
+        """Hash a node without its children, but with their places, so that `f(g(a), b)` is not `f(g(a, b))`."""
+        if isinstance(node, exp.Literal) and not self._exact_dates and DATE_OR_RUN_ID.match(node.name):
+            return hash("a day")
+        words = [node.key]
+        for name, arg in node.args.items():
+            if arg and name != "quoted":
+                words += (name, "" if isinstance(arg, exp.Expression) else len(arg) if isinstance(arg, list) else arg)
+        text = " ".join(map(str, words))
+        return hash(text if isinstance(node, _CASE_SENSITIVE) else text.lower())
 
     def _subquery_value(self, query: exp.Query, scope: Scope) -> Value:
         inner = self.query(query, scope.ctes, scope)
@@ -352,19 +370,7 @@ def _row_count(tables: set[str]) -> Value:
     return Value({(table, ROWS): Derivation.AGGREGATED for table in tables})
 
 
-def _own_shape(node: Any, *, exact_dates: bool) -> int:
-    words = [
-        str(arg)
-        for name, arg in node.args.items()
-        if arg and name != "quoted" and not isinstance(arg, exp.Expression | list)
-    ]
-    text = " ".join(words)
-    if isinstance(node, exp.Literal):
-        return hash((node.key, "a day" if not exact_dates and DATE_OR_RUN_ID.match(node.name) else text))
-    return hash((node.key, text.lower()))
-
-
-def _conjuncts(condition: Any) -> Iterator[Any]:
+def conjuncts(condition: Any) -> Iterator[Any]:
     stack = [condition] if condition else []
     while stack:
         node = stack.pop().unnest() if isinstance(stack[-1], exp.Paren) else stack.pop()

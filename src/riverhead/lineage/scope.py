@@ -29,6 +29,7 @@ class Scope:
     shared: dict[str, Value] = field(default_factory=dict)  # the columns of USING, which belong to neither side
     windows: dict[str, Any] = field(default_factory=dict)
     rows: Rows = field(default_factory=Rows)
+    proven: set[str] = field(default_factory=set)  # names that were read before any alias took them
 
     def column(self, parts: list[str]) -> Value:
         """Resolve a reference from the parts of `db.table.column.field`, of which only the column is required."""
@@ -68,4 +69,5 @@ def whole_row(source: FromItem) -> Value:
     """Return all of a relation's columns as one value."""
     relation = source.relation
     values = [*relation.columns.values(), *([] if relation.complete else [relation.any_column or UNTRACED])]
-    return replace(combined(values, Derivation.DERIVED).across(source.outer_joins), fields=source)
+    shape = hash((*relation.columns, *(value.shape for value in values)))
+    return replace(combined(values, Derivation.DERIVED, shape).across(source.outer_joins), fields=source)

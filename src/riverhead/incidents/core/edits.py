@@ -1,13 +1,13 @@
 """Work out what an edit of a node can have done to its data."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
 from sqlglot import exp
 
 from riverhead.domain.changes import Change
-from riverhead.domain.definitions import ProjectNode
+from riverhead.domain.definitions import Definition, ProjectNode
 from riverhead.domain.formats import join_some
 from riverhead.incidents.core import costs
 from riverhead.lineage.columns import ColumnLineage
@@ -85,16 +85,13 @@ def describe_edit(
     old, new = resolve(change.old_sql), resolve(change.new_sql)
     intended = change.code_changed or bool(macros)
     # An incremental model's filter is absent from its first build, and that is no edit.
-    added, removed = _clauses_changed(old, new) if intended or node.materialization != "incremental" else _NO_CLAUSES
+    added, removed = clauses_changed(old, new) if intended or node.materialization != "incremental" else _NO_CLAUSES
     columns = _columns_changed(old, new)
     if not (intended or config or columns or added or removed):
         return None
 
-    shared = _shared_causes(change, macros)
-    parts = [f"the {kind}s" if kind != "grain" else "the grouping" for kind in sorted(added | removed)]
-    if old and new and columns:
-        named = [name + " (removed)" * _lacks(new, name) + " (new)" * _lacks(old, name) for name in columns]
-        parts.append(f"the column{'s' * (len(columns) > 1)} {join_some(named)}")
+    shared = shared_causes(change.new, filter(None, (macro.new for macro in macros)))
+    parts = changed_parts(old, new, added | removed, columns) if old and new else []
     what = {"seed": "data", "source": "table"}.get(node.type, "code") if change.code_changed else "compiled SQL"
     sentences = [] if change.code_changed else list(shared.values())
     if change.code_changed or parts:
@@ -118,7 +115,15 @@ def describe_edit(
     return replace(edit, essence=essence, same_nulls=frozenset(same_nulls))
 
 
-def _clauses_changed(old: Relation | None, new: Relation | None) -> tuple[frozenset[str], frozenset[str]]:
+def changed_parts(old: Relation, new: Relation, clauses: Collection[str], columns: Collection[str]) -> list[str]:
+    """Name the kinds of clause and the columns that an edit has changed."""
+    parts = [f"the {kind}s" if kind != "grain" else "the grouping" for kind in sorted(clauses)]
+    if named := [n + " (removed)" * _lacks(new, n) + " (new)" * _lacks(old, n) for n in columns if n != "*"]:
+        parts.append(f"the column{'s' * (len(named) > 1)} {join_some(named)}")
+    return parts + ["the columns that it takes with select *"] * ("*" in columns)
+
+
+def clauses_changed(old: Relation | None, new: Relation | None) -> tuple[frozenset[str], frozenset[str]]:
     """Return the kinds of clause that were added, and those that were removed."""
     if old is None or new is None:
         return _NO_CLAUSES
@@ -147,7 +152,7 @@ def _essence(edit: CodeEdit, old: Relation | None, new: Relation | None) -> Code
     new_names = {value.shape: name for name, value in new.columns.items() if name not in old.columns}
     kept = {name: name if name in new.columns else new_names.get(old.columns[name].shape, name) for name in old.columns}
     old = replace(old, columns={kept[name]: value for name, value in old.columns.items()})
-    added, removed = _clauses_changed(old, new)
+    added, removed = clauses_changed(old, new)
     return replace(edit, old=old, new=new, added=added, removed=removed, columns=_columns_changed(old, new))
 
 
@@ -187,10 +192,10 @@ def _lacks(relation: Relation, column: str) -> bool:
     return found is None or found[0] is Certainty.ABSENT
 
 
-def _shared_causes(change: Change, macros: list[Change]) -> dict[str, str]:
+def shared_causes(node: Definition | None, macros: Iterable[Definition]) -> dict[str, str]:
     shared = {}
-    for macro in filter(None, (change.new for change in macros)):
-        if change.new is None or macro.package == change.new.package:
+    for macro in macros:
+        if node is None or macro.package == node.package:
             shared[f"macro {macro.name}"] = f"The macro {macro.name} changed."
         else:
             shared[f"package {macro.package}"] = f"The macro {macro.name} of the package {macro.package} changed."
