@@ -12,6 +12,7 @@ from riverhead.runtime.context import Context
 if TYPE_CHECKING:
     from riverhead.alerts.send import SendReport
     from riverhead.catalog.search import ResourceView
+    from riverhead.impact.core.results import Impact
     from riverhead.incidents.detail import IncidentDetail
     from riverhead.incidents.views import IncidentView
     from riverhead.integrations.elementary.incidents.importer import ImportReport
@@ -122,6 +123,16 @@ class Riverhead:
 
         command = dbt_command(self._context, project_dir=Path(project_dir) if project_dir else None, target=target)
         return backend.investigate(self._load_pending(), _parse_id(incident_id), command)
+
+    def impact(
+        self, project_dir: str | os.PathLike[str] | None = None, *, target: str | None = None, diff: bool = True
+    ) -> "Impact":
+        """Compare a project's current artifacts with this object's environment, or else with production."""
+        from riverhead import backend
+        from riverhead.runtime.connections import dbt_command
+
+        command = dbt_command(self._context, project_dir=Path(project_dir) if project_dir else None, target=target)
+        return backend.impact(self._context, command, with_diff=diff)
 
     def search(self, query: str, *, limit: int | None = None, timeout: float = 30) -> "list[ResourceView]":
         """Return the resources that an EQL query selects, each with its active incidents."""

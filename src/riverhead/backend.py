@@ -16,6 +16,7 @@ from riverhead.server.client import call_server, fetch_all_pages
 if TYPE_CHECKING:
     from riverhead.artifacts.command_line import DbtCommand
     from riverhead.catalog.search import ResourceView
+    from riverhead.impact.core.results import Impact
     from riverhead.incidents.core.actions import Action
     from riverhead.incidents.detail import IncidentDetail
     from riverhead.incidents.views import IncidentView
@@ -66,6 +67,18 @@ def investigate(context: Context, incident_id: int, command: "DbtCommand | None"
     from riverhead.workflows.investigate import investigate_now
 
     return investigate_now(context, incident_id, command)
+
+
+def impact(context: Context, command: "DbtCommand", *, with_diff: bool) -> "Impact":
+    """Compare a branch with the context's environment. A server only supplies that environment's project."""
+    from riverhead.impact.assess import assess
+    from riverhead.impact.core.baseline import Baseline
+
+    if context.server_url:
+        return assess(context, command, lambda here: call_server(here, "baseline", Baseline), with_diff=with_diff)
+    from riverhead.impact.baselines import find_baseline
+
+    return assess(context, command, find_baseline, with_diff=with_diff)
 
 
 def triage(context: Context, action: "Action") -> "list[IncidentView]":

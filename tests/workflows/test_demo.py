@@ -15,6 +15,8 @@ def test_the_demo_breaks_the_shop_and_shows_it():
     done = cli("demo", env={"RIVERHEAD_STORE": "team.db", "GITHUB_HEAD_REF": "branch", "DBT_TARGET": "other"})
     assert done.returncode == 0, done.stderr
     assert "nothing failing" in done.stdout and "dispatched_at" in done.stdout
+    assert "int_delivery_times reads dispatched_at, which is not in stg_shipments." in done.stdout
+    assert "It exits with 1" in done.stdout
     assert "simulated" in done.stdout and "The job stock_refresh is late" in done.stdout
     assert not Path("team.db").exists()
     incidents = Riverhead("riverhead-demo/.riverhead/store.db").incidents()

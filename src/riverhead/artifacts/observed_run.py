@@ -148,8 +148,7 @@ class ObservedRun:
             source = node.definition
             if source.type != "source" or not node.enabled or unique_id in answered:
                 continue
-            has_limit = any(limit and limit["count"] is not None for limit in (source.warn_after, source.error_after))
-            expected = has_limit and source.loaded_at_field and not narrowed
+            expected = source.checks_freshness and source.loaded_at_field and not narrowed
             if f"{source.source_name}.{source.name}" in started if started else expected:
                 message = self._log.error_in("source", source.name) or "The freshness query failed; see dbt's output."
                 at = invocation.finished_at

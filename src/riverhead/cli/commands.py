@@ -6,6 +6,7 @@ import riverhead
 from riverhead.cli import (
     alerts,
     catalog,
+    impact,
     incidents,
     init,
     integrations,
@@ -40,6 +41,7 @@ app.command(help=catalog.SEARCH_HELP)(catalog.search)
 app.command()(catalog.show)
 app.command()(catalog.discover)
 app.command()(reports.lineage)
+app.command()(impact.impact)
 app.command()(reports.sql)
 app.command()(server.serve)
 app.command()(server.push)

@@ -6,17 +6,21 @@ import shutil
 import sys
 from pathlib import Path
 
+from riverhead import backend
 from riverhead.alerts.send import send_alerts
 from riverhead.cli import metric_view
 from riverhead.cli.alert_view import print_alert
+from riverhead.cli.impact_view import print_impact
 from riverhead.cli.incident_view import print_details as print_incidents
 from riverhead.cli.monitor_view import print_details, print_report
 from riverhead.cli.status_view import print_status
 from riverhead.cli.terminal import console, line
+from riverhead.impact.core.results import Flag
 from riverhead.incidents.detail import show_incidents
 from riverhead.metrics.detail import show_metrics
 from riverhead.monitors.lookup import show_monitors
 from riverhead.reports.status import status
+from riverhead.runtime.connections import dbt_command
 from riverhead.workflows.demo import LATE_JOB, WEEKS, Demo
 from riverhead.workflows.monitor import MonitorRequest, monitor
 
@@ -40,9 +44,15 @@ def show_demo(folder: Path) -> None:
     step(f"Adding {WEEKS} weeks of simulated history for two jobs. The dbt builds shown here and the tables are real.")
     demo.simulate_history()
 
-    faults = "a price import duplicates three products, the carriers' export is cut short, and someone edits a model"
-    step(f"\nOvernight, {faults}.", "riverhead run -- dbt build")
-    demo.break_project()
+    step("\nSomeone edits a model, and opens a pull request:", "dbt compile && riverhead impact --fail-on breaks")
+    demo.edit_model()
+    impact = backend.impact(demo.context, dbt_command(demo.context), with_diff=False)
+    print_impact(impact)
+    step(f"\nIt exits with {int(Flag.BREAKS in impact.flags)}, which stops the pull request before anything is built.")
+
+    faults = "a price import duplicates three products, and the carriers' export is cut short"
+    step(f"Suppose that it is merged all the same. Overnight, {faults}.", "riverhead run -- dbt build")
+    demo.break_data()
     demo.build(expected_status=1)
     show_status()
 

@@ -95,6 +95,10 @@ class Definition(Struct, frozen=True, omit_defaults=True, gc=False):
     # Known only from uploads that may not change settings. It is no part of the hash.
     unvetted: bool = False
 
+    @property
+    def checks_freshness(self) -> bool:
+        return any(limit and limit["count"] is not None for limit in (self.warn_after, self.error_after))
+
 
 class Node(Struct, frozen=True, omit_defaults=True, gc=False):
     """A definition as one manifest lists it, with the parts that vary from run to run."""
@@ -177,6 +181,13 @@ class ProjectNode(Struct, frozen=True, gc=False):
     sql: str | None = None
     catalog_columns: tuple[str, ...] = ()
     declared_columns: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, node: Definition, sql: str | None = None) -> "ProjectNode":
+        shared = ("parents", "database", "schema", "table_name", "materialization", "language", "source_name")
+        described = {name: getattr(node, name) for name in shared}
+        declared = tuple(column.name for column in node.columns)
+        return cls(node.unique_id, node.type, node.name, sql=sql, declared_columns=declared, **described)
 
     @property
     def label(self) -> str:

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from riverhead.domain.access import Permission
 
-_LOCAL = ("store", "connection", "heartbeat_url", "ai", "server", "dbt_cloud", "publish", "alerts.channels")
+_LOCAL = ("store", "connection", "heartbeat_url", "ai", "server", "dbt_cloud", "publish", "impact", "alerts.channels")
 
 
 class Mistake(Struct, frozen=True):
@@ -46,6 +46,11 @@ class InvestigationSettings(Struct, frozen=True):
     queries: Annotated[int, Meta(ge=1, le=1_000)] = 40  # For each incident, those of metadata included.
     budget_gigabytes: Annotated[float, Meta(gt=0, le=1e6)] = 10  # Billed each day, on BigQuery.
     budget_minutes: Annotated[float, Meta(gt=0, le=1e6)] = 5  # Of queries each day, on other engines.
+
+
+class ImpactSettings(Struct, frozen=True):
+    budget_gigabytes: Annotated[float, Meta(gt=0, le=1e6)] = 10  # Billed for one command's data diff, on BigQuery.
+    budget_minutes: Annotated[float, Meta(gt=0, le=1e6)] = 2  # Of its queries, on other engines.
 
 
 class AiSettings(Struct, frozen=True):
@@ -116,6 +121,7 @@ class Settings(Struct, frozen=True):
     heartbeat_url: str | None = None  # [Requested after each check.](pipeline.md#when-nothing-checks)
     monitoring: MonitoringSettings = field(default_factory=MonitoringSettings)  # [How monitors run.](monitors.md)
     investigation: InvestigationSettings = field(default_factory=InvestigationSettings)  # [Limits.](investigation.md)
+    impact: ImpactSettings = field(default_factory=ImpactSettings)  # [The data diff.](impact.md#the-data-diff)
     alerts: AlertSettings = field(default_factory=AlertSettings)  # [When, which and where.](alerts.md)
     server: ServerSettings = field(default_factory=ServerSettings)  # [`riverhead serve`.](server.md)
     dbt_cloud: DbtCloudSettings = field(default_factory=DbtCloudSettings)  # [Its import.](dbt-cloud.md)

@@ -63,7 +63,7 @@ class Privacy:
     def from_manifest(cls, manifest: Manifest | None, rules: MarkRules) -> "Privacy":
         listed = [node for node in manifest.nodes.values() if node.enabled] if manifest else []
         tables = [node for node in listed if node.definition.type in TABLE_TYPES]
-        nodes = {node.definition.unique_id: _project_node(node.definition, node.compiled_code) for node in tables}
+        nodes = {node.definition.unique_id: ProjectNode.of(node.definition, node.compiled_code) for node in tables}
         marks = find_marks((node.definition for node in tables), rules)
         return cls(PersonalColumns(nodes, manifest.adapter if manifest else None, marks))
 
@@ -160,14 +160,7 @@ def with_privacy_vars(settings: Settings | None, variables: Mapping[str, Any]) -
 
 def _trusted_node(table: TrustedTable, current: ProjectNode | None) -> ProjectNode:
     """Return a table's trusted node. If only `dbt parse` had described it, the only SQL is the current one."""
-    node = _project_node(table.definition, table.sql)
+    node = ProjectNode.of(table.definition, table.sql)
     if current is None:
         return node
     return replace(node, sql=node.sql or current.sql, catalog_columns=current.catalog_columns)
-
-
-def _project_node(node: Definition, sql: str | None) -> ProjectNode:
-    shared = ("parents", "database", "schema", "table_name", "materialization", "language", "source_name")
-    described = {name: getattr(node, name) for name in shared}
-    declared = tuple(column.name for column in node.columns)
-    return ProjectNode(node.unique_id, node.type, node.name, sql=sql, declared_columns=declared, **described)

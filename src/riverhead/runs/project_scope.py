@@ -69,7 +69,7 @@ def scopes_outside_project(
         declared = _scope_without_dbt(store, workspace, command, saves_settings=saves_settings)
         chosen = [declared, *(scope for scope in chosen if scope.id != declared.id)]
     elif known and not chosen:
-        raise no_such_scope(known)
+        raise no_such_scope(known, workspace.context)
     chosen = [scope for scope in chosen if scope.environment != PULL_REQUEST_ENVIRONMENT] or chosen
     if saves_settings and workspace.file:
         with store.writing() as db:

@@ -104,6 +104,12 @@ def dbt_command(
     return DbtCommand(["dbt", "parse", *options], context.environ, context.folder)
 
 
+def with_target(command: DbtCommand, name: str) -> DbtCommand:
+    given = {option: command.args.get(option.replace("-", "_")) for option in ("project-dir", "profiles-dir", "vars")}
+    options = [f"--{option}={value}" for option, value in (given | {"target": name}).items() if value]
+    return DbtCommand(["dbt", "parse", *options], command.environ, command.cwd)
+
+
 def has_project(command: DbtCommand) -> bool:
     return (command.project_folder / "dbt_project.yml").is_file()
 

@@ -18,13 +18,13 @@ def open_scopes(context: Context) -> Iterator[tuple[Store, list[Scope]]]:
         with store.reading() as db:
             known, chosen = list_scopes(db), list_scopes(db, *context.names())
         if known and not chosen:
-            raise no_such_scope(known)
+            raise no_such_scope(known, context)
         yield store, chosen
 
 
-def no_such_scope(known: Sequence[Scope]) -> NotFoundError:
-    names = ", ".join(scope.label for scope in known)
-    return NotFoundError(f"nothing is recorded for that project and environment; the store has: {names}")
+def no_such_scope(known: Sequence[Scope], context: Context) -> NotFoundError:
+    wanted, names = "/".join(filter(None, context.names())), ", ".join(scope.label for scope in known)
+    return NotFoundError(f"nothing is recorded for {wanted or 'this project'}; the store has: {names}")
 
 
 def limit_to_this_project(workspace: Workspace, scopes: Sequence[Scope]) -> list[Scope]:

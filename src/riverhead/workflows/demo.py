@@ -3,6 +3,7 @@
 import os
 import random
 import shutil
+import subprocess
 import sysconfig
 import uuid
 from collections.abc import Collection, Iterator
@@ -58,10 +59,16 @@ class Demo:
             file.unlink()
         self._execute("load.sql")
 
-    def break_project(self) -> None:
-        self._execute("break.sql")
+    def edit_model(self) -> None:
+        """Make a bad edit, and compile it as a pull request's job would."""
         model = self.folder / "models" / "intermediate" / "int_delivery_times.sql"
         model.write_bytes(model.read_bytes().replace(b"shipped_at,", b"dispatched_at,"))
+        words = [self._programs[0], "compile"]
+        if subprocess.run(words, cwd=self.folder, env=self.context.environ, capture_output=True).returncode:
+            raise RiverheadError(f"`dbt compile` failed in the demo; see {self.folder / 'logs' / 'dbt.log'}")
+
+    def break_data(self) -> None:
+        self._execute("break.sql")
 
     def build(self, *, expected_status: int) -> None:
         program, *others = self._programs

@@ -12,6 +12,8 @@ from riverhead.domain.access import Permission
 from riverhead.domain.findings import CheckKind
 from riverhead.domain.incidents import Severity
 from riverhead.domain.pages import MAX_PAGE_SIZE, Page, Paging
+from riverhead.impact.baselines import find_baseline
+from riverhead.impact.core.baseline import Baseline
 from riverhead.incidents.detail import IncidentDetail, show_incidents
 from riverhead.incidents.views import IncidentView
 from riverhead.metrics.detail import MetricDetail, show_metrics
@@ -79,6 +81,12 @@ def get_resource(request: Reader, id: str) -> Page[ResourceDetail]:
 def get_lineage(request: Reader, id: str) -> Page[Lineage]:
     """Return the lineage of a resource or of RESOURCE.COLUMN, for each scope that has it."""
     return Page.whole(lineage(request.context, id))
+
+
+@route("GET", "/baseline")
+def get_baseline(request: Reader) -> Baseline:
+    """Return the code, monitors and incidents that `riverhead impact` compares with. The default is production's."""
+    return find_baseline(request.context)
 
 
 @route("GET", "/metrics")

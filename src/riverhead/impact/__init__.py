@@ -1,0 +1,1 @@
+"""What a branch changes and reaches, compared with a recorded environment."""

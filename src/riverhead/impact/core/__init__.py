@@ -1,0 +1,1 @@
+"""The rules of `impact`, with no I/O."""
