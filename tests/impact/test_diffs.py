@@ -11,9 +11,9 @@ from tests.support.leaks import leaked
 from tests.support.watched import day
 
 ROWS = DAYS * 40
-SALES = (
-    "select id, created_at, country, channel, email, coupon, cents, cast(cents as double precision) / 7 as share, "
-    "cents > 2000 as is_large from {orders} where cents > 0"
+SALES = (  # on ClickHouse a bare `cents` would mean the edited column
+    "select id, created_at, country, channel, email, coupon, cents, cast(o.cents as double precision) / 7 as share, "
+    "o.cents > 2000 as is_large from {orders} as o where o.cents > 0"
 )
 KEY = ("unique", "id")
 FRENCH = "case when country = 'FR' then"
@@ -61,7 +61,7 @@ def test_without_a_key_a_change_of_text_is_still_seen(engine, local):
 def test_only_the_times_that_both_have_are_compared_by_a_key_of_two_columns(engine, local):
     both = ("unique_combination_of_columns", None, {"combination_of_columns": ["id", "coupon"]})
     shop = BuiltTwice(engine, local, SALES, both).tonight()
-    diff = shop.diff("coupon, cents,", "coupon, abs(cents) as cents,")
+    diff = shop.diff("coupon, cents,", "coupon, case when id < 0 then null else cents end as cents,")
     assert ([name.lower() for name in diff.key], diff.differs) == (["id", "coupon"], False)
     assert (diff.time_range.left_out_before, diff.time_range.left_out_after) == (1, 41)
     assert day(-1, 0) < diff.time_range.end < day(0, 0)

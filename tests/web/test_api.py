@@ -110,7 +110,7 @@ def test_the_openapi_document_is_whole_and_matches_the_answers(local):
         )
         ids = {"metric": "gold:execution_time", "run": server.api("runs")["items"][0]["id"]}
         reading = {path: each["get"] for path, each in document["paths"].items() if "get" in each}
-        assert len(reading) == 12 and "/api/v1/uploads" in document["paths"]
+        assert len(reading) == 13 and "/api/v1/uploads" in document["paths"]
         for path, operation in reading.items():
             name = path.removeprefix("/api/v1/").replace("{id}", "1")
             schema = operation["responses"]["200"]["content"]["application/json"]["schema"]
