@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
+from urllib.parse import urlencode
 
 import httpx
 from numpy import percentile
@@ -31,10 +32,11 @@ CALLS = "status incidents incidents/{incident} search search?q={query} resource?
 ADDRESSES = [
     *(BASELINE, "/", "/incidents", "/incidents?status=all", "/incidents/{incident}", "/catalog", "/catalog?q={query}"),
     *("/run?id={run}", "/test?id={test}", "/resource?id={model}&tab=lineage&column=amount"),
+    *("/sources", "/catalog?q=no_such_name", "/incidents?text=gold&status=all", "/incidents?kind=job", "/runs?text=x"),
+    *("/tests?text=gold_sales_c03", "/tests?tab=gaps&text=analytics.gold"),
     *(f"{page}tab={tab}" for page, tabs in TABS.items() for tab in tabs.split()),
     *(f"/api/v1/{call}" for call in f"{CALLS} metric?id={{metric}} runs run?id={{run}} tests".split()),
 ]
-TRIAGE = ["/api/v1/incidents/ack", "/api/v1/incidents/assign", "/api/v1/incidents/resolve"]
 QUERIES = ["gold_sales_c03", "has_active_incident = true", "type = 'dbt_model' and 'finance' in tags"]
 QUERIES.append("type = 'dbt_exposure' and has upstream(has_active_incident = true)")
 
@@ -73,13 +75,32 @@ def browse(client, choices, goes_on):
 
 
 def triage(client, ids):
+    """Milliseconds by action. Each pair of incidents goes through all of them."""
     times = defaultdict(list)
-    for incident in ids:
-        for address in TRIAGE:
-            body = {"ids": [int(incident)]} | ({"assignee": "oncall"} if address.endswith("assign") else {})
-            start = time.perf_counter()
-            client.post(address, json=body).raise_for_status()
-            times[address].append(1000 * (time.perf_counter() - start))
+
+    def timed(name, address, **body):
+        start = time.perf_counter()
+        answer = client.post(address, **body)
+        times[name].append(1000 * (time.perf_counter() - start))
+        assert answer.status_code < 400, answer.text
+        return answer
+
+    def act(name, action, **body):
+        return timed(name, f"/api/v1/incidents/{action}", json=body).json()["items"]
+
+    job = client.get("/api/v1/runs").json()["items"][0]["job"]
+    for first, second in zip(*[map(int, ids)] * 2, strict=False):
+        for action, body in (("ack", {}), ("assign", {"assignee": "oncall"}), ("resolve", {}), ("reopen", {})):
+            act(action, action, ids=[first], **body)
+        [other] = act("edit", "edit", ids=[second], severity="low", note="looking")
+        act("choose a root", "edit", ids=[first], root=job)
+        act("give a root back", "edit", ids=[first], root="")
+        act("merge", "merge", ids=[first, second], into=first)
+        checks = [each["check"] for each in other["findings"] if each["active"]]
+        act("split", "split", id=first, checks=checks)
+        for state in ("off", "on"):
+            form = {"action": state, "target": "checks", "checks": urlencode({"name": checks[0]})}
+            timed(f"alerts {state}", "/switch", data=form)
     return times
 
 
@@ -108,14 +129,14 @@ def main():
             pushing = pool.submit(push_all, url, runs)
             busy = browse(client, choices, lambda times: not pushing.done())
             pushing.result()
-            writes = triage(client, things(client)["incident"][:20])
+            writes = triage(client, things(client)["incident"][:40])
     print(f"| address | median | 95th percentile | during uploads, of {len(busy[BASELINE])} | / {BASELINE} |")
     for address in ADDRESSES:
         figures = (*percentile(at_rest[address], [50, 95]), percentile(busy[address], 95))
         ratio = figures[0] / percentile(at_rest[BASELINE], 50)
         print(f"| `{address}` | {' | '.join(f'{ms:.0f} ms' for ms in figures)} | {ratio:.0f} |")
     for address, times in writes.items():
-        print(f"| `POST {address}` | {' | '.join(f'{ms:.0f} ms' for ms in percentile(times, [50, 95]))} | | |")
+        print(f"| {address} | {' | '.join(f'{ms:.0f} ms' for ms in percentile(times, [50, 95]))} | | |")
 
 
 if __name__ == "__main__":

@@ -39,8 +39,8 @@ def test_coverage_counts_and_what_has_no_checks_has_no_score(shop):
 def test_a_failure_caps_its_score_and_the_projects_and_lowers_those_downstream(shop):
     shop.nights([0]).nights([1], {"bronze": "error"}, only=["bronze"])
     now = scores(shop)
-    assert (now["bronze"] < 49, now["silver"], now["gold"], now["other"]) == (True, 70, 90, 80)
-    assert reasons(shop, "gold") == ["an incident upstream: #1"]
+    assert (now["bronze"] < 49, now["silver"], now["gold"], now["other"]) == (True, 70, 79, 80)
+    assert reasons(shop, "gold") == ["an incident upstream: #1", "an active incident caps the score at 79"]
     assert shop.riverhead.status().scopes[0].trust_score == 49
 
     shop.nights([2], {"unique_gold_id": "fail"})
@@ -68,7 +68,7 @@ def test_triage_scores_a_part_as_a_whole_new_scoring_would(shop, riverhead, stor
     def scores():
         return {row.resource_id: (row.score, row.lowered_by) for row in contents(store)["trust"]}
 
-    for words in (["edit", first, "--root", "silver"], ["resolve", first], ["resolve", second]):
+    for words in (["edit", first, "--root", "other"], ["resolve", first], ["resolve", second]):
         before = scores()
         assert cli("incidents", *words).returncode == 0
         after = scores()

@@ -59,5 +59,8 @@ def test_the_pages_button_investigates(shop, engine):
     shop.settings(connection=engine.connection)
     with serving() as server:
         assert ">Investigate</button>" in server.get("/incidents/1").text
-        page = server.post("/investigate", data={"id": 1}, follow_redirects=True).text
-    assert all(words in page for words in ("The investigation has finished.", "Investigate again", "badge confirmed"))
+        page = server.post("/incidents/1", data={"action": "investigate"}, follow_redirects=True).text
+    assert all(
+        words in page
+        for words in ("The investigation has confirmed the cause.", "Investigate again", "badge confirmed")
+    )

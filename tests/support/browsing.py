@@ -41,7 +41,7 @@ def tab(browser, home, **options):
         page.on("console", lambda said: said.type in ("error", "warning") and faults.append(f"{page.url}: {said.text}"))
         page.on("pageerror", lambda error: faults.append(f"{page.url}: {error}"))
         yield page
-    assert faults == []
+    assert faults == [], faults
 
 
 def serious_findings(page):

@@ -86,7 +86,6 @@ def test_each_route_needs_its_permission():
             "POST /mark",
             f"POST {ACK}",
             "POST /api/v1/incidents/resolve",
-            "POST /investigate",
             "POST /api/v1/incidents/9/investigate",
         ],
         "settings": ["POST /switch"],
@@ -124,7 +123,7 @@ def test_a_trusted_proxy_names_the_person():
         assert server.get("/api/v1/status").status_code == 401
         assert server.post(ACK, json={"ids": [1]}, headers=analyst).status_code == 200
         assert actors(server, **analyst)[-1] == "analyst@example.com"
-        switch = {"action": "enable", "target": "selection"}
+        switch = {"action": "on", "sure": "true"}
         assert [server.post("/switch", data=switch, headers=h).status_code for h in (analyst, admin)] == [403, 303]
         assert "Admin@example.com" in server.get("/tests?tab=alerts", headers=analyst).text
 

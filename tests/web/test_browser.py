@@ -40,10 +40,10 @@ def test_from_an_alerts_link_to_the_cause_and_its_end(browser, alerting):
         expect(page.locator(".graph")).to_contain_text("revenue")
 
         page.get_by_role("button", name="Acknowledge").click()
-        expect(page.get_by_role("status")).to_have_text("Acknowledged.")
+        expect(page.get_by_role("status")).to_have_text("#1: Acknowledged.")
         page.get_by_label("Assignee").fill("sales@example.com")
         page.keyboard.press("Enter")
-        expect(page.get_by_role("status")).to_have_text("Assigned.")
+        expect(page.get_by_role("status")).to_have_text("#1: Assigned to sales@example.com.")
         page.get_by_role("button", name="Resolve").click()
         expect(page.locator(".timeline li").first).to_contain_text("on-call")
     [incident] = alerting.riverhead.incidents(include_resolved=True)
@@ -70,7 +70,7 @@ def test_search_and_bulk_triage_by_keyboard(browser, alerting):
 
         page.goto(f"{server.url}/incidents")
         expect(page.get_by_role("button", name="Acknowledge")).to_be_disabled()
-        page.get_by_label("All", exact=True).press("Space")
+        page.get_by_label("All 2").press("Space")
         page.get_by_role("button", name="Acknowledge").press("Enter")
         expect(page.locator(".badge.acknowledged")).to_have_count(2)
 

@@ -1,10 +1,8 @@
 """What the pages and the report say. `test_browser.py` has what needs a browser."""
 
-import html
 import re
 from datetime import timedelta
 from pathlib import Path
-from urllib.parse import urlencode
 
 import pytest
 
@@ -12,13 +10,10 @@ from riverhead.reports.views import NodeResult
 from riverhead.web.charts import gantt
 from tests.support.helpers import cli
 from tests.support.library import error
+from tests.support.pages import text_of
 from tests.support.project import Project, shop
 from tests.support.runs import Pipeline, when
 from tests.support.serving import serving
-
-
-def text_of(markup):
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
 
 
 def test_an_empty_store_says_what_to_do(riverhead):
@@ -83,30 +78,9 @@ def test_a_metrics_new_level_is_accepted_and_audited(local, monkeypatch):
     metric = "model.shop.gold:rows_affected"
     with serving() as server:
         assert "Accept as the new normal" in server.get("/metric", params={"id": metric}).text
-        assert server.post("/mark", data={"id": metric, "mark": "new_level"}).status_code == 303
+        assert server.post("/mark", data={"id": metric, "mark": "new_level", "sure": "true"}).status_code == 303
         assert "on-call" in server.get("/metric", params={"id": metric, "tab": "audit"}).text
     assert project.titles() == []
-
-
-def test_alerts_of_tests_are_switched_in_bulk(riverhead):
-    project = shop()
-    riverhead.ingest(project.build())
-    with serving() as server:
-
-        def alerting(**form):
-            assert server.post("/switch", data=form).status_code == 303
-            return sorted(test["name"] for test in server.api("tests")["items"] if not test["silenced"])
-
-        ticked = [urlencode({"project": "shop", "id": project.id("unique_orders_id")})]
-        assert alerting(action="enable", target="checks", checks=ticked) == ["unique_orders_id"]
-        assert len(alerting(action="enable", target="selection")) == 2
-        assert alerting(action="mute", target="selection", select="name = 'orders'", length="1 day") == [
-            "not_null_revenue_n"
-        ]
-        assert alerting(action="reset", target="selection") == []
-        typo = {"action": "mute", "target": "selection", "select": "name = 'typo'"}
-        assert "matches nothing at the moment" in server.post("/switch", data=typo, follow_redirects=True).text
-        assert "Select at least one" in server.post("/switch", data={"action": "mute", "target": "checks"}).text
 
 
 def test_the_switch_of_environment_narrows_every_list(local):

@@ -14,6 +14,7 @@ from riverhead.runtime.saved_settings import mistakes_in_settings
 from riverhead.runtime.workspace import Workspace
 from riverhead.store.checks import failing_tests
 from riverhead.store.database import Connection
+from riverhead.store.settings import command_switches
 
 REFUSALS_SHOWN_FOR = timedelta(days=7)
 
@@ -64,6 +65,11 @@ def settings_mistakes(db: Connection, scope: Scope, workspace: Workspace) -> lis
         mistakes += rules.mistakes_in_environments()
         _ = rules.switches, alerts.channels and rules.routes  # routes name channels, which only the sender knows
     return mistakes
+
+
+def is_all_muted(db: Connection, scope_id: int, now: datetime) -> bool:
+    for_all = [each for each in command_switches(db, scope_id) if each.mutes and not (each.name or each.select)]
+    return [each.on for each in for_all if not each.until or each.until > now][-1:] == [False]
 
 
 def count_silent_tests(db: Connection, scope: Scope, workspace: Workspace) -> int:

@@ -6,8 +6,9 @@ from datetime import datetime
 from msgspec import Struct
 
 from riverhead.alerts.core.options import parse_until
-from riverhead.alerts.queries.findings import check_names
-from riverhead.alerts.rules import file_switches, no_such_name
+from riverhead.alerts.core.switches import is_selected
+from riverhead.alerts.queries.findings import check_keys, check_names, checks_as_findings
+from riverhead.alerts.rules import AlertRules, file_switches, no_such_name
 from riverhead.catalog.search import select_subjects
 from riverhead.domain.alerts import Switch
 from riverhead.domain.errors import RiverheadError
@@ -32,6 +33,27 @@ class SwitchView(Struct, frozen=True):
     set_by: str | None  # None for the file
 
 
+class CheckAlerts(Struct, frozen=True):
+    check: str
+    name: str
+    silenced: str | None  # why it sends no alerts
+
+
+def alert_states(context: Context, names: Sequence[str], select: str | None) -> list[CheckAlerts]:
+    """Return whether each named or selected check may alert, or with no target each check."""
+    workspace, now, states = Workspace(context), context.clock(), []
+    with open_scopes(context) as (store, scopes):
+        for scope in _switchable_scopes(scopes, context):
+            found = [] if select is None else select_subjects(store, scope, select, now)
+            selected = {(key, column and column.lower()) for key, column in found}
+            with store.reading() as db:
+                rules = AlertRules(db, scope, workspace, now, lambda _: None)
+                for each in checks_as_findings(db, check_keys(db, scope.id, names), now).values():
+                    if select is None or is_selected(each, selected):
+                        states.append(CheckAlerts(each.check, each.name, rules.why_silenced(each)))
+    return states
+
+
 def list_switches(context: Context) -> list[SwitchView]:
     with open_scopes(context) as (store, scopes):
         return _views(store, scopes, context)
@@ -41,8 +63,17 @@ def set_switches(
     context: Context, *, on: bool, mutes: bool, names: Sequence[str], select: str | None, until: datetime | None = None
 ) -> list[SwitchView]:
     """Save a switch for each target. With no target it applies to all, and replaces earlier commands of its kind."""
-    now, names, select = context.clock(), [storable(name).strip() for name in names], storable(select)
-    if until and until <= now:
+    names, select = [storable(name).strip() for name in names], storable(select)
+    with open_scopes(context) as (store, scopes):
+        _check_targets(store, _switchable_scopes(scopes, context), names, select, context)
+    return save_switches(context, on=on, mutes=mutes, names=names, select=select, until=until)
+
+
+def save_switches(
+    context: Context, *, on: bool, mutes: bool, names: Sequence[str], select: str | None, until: datetime | None
+) -> list[SwitchView]:
+    """Do what `set_switches` does, for targets that are known to be valid."""
+    if until and until <= context.clock():
         raise RiverheadError(f"the end time {until:%Y-%m-%d %H:%M} UTC is in the past")
     targets = [*((name, None) for name in names), *([(None, select)] if select is not None else ())] or [(None, None)]
     new = [Switch(on, mutes, name, query, until, context.actor) for name, query in targets]
@@ -55,9 +86,17 @@ def set_switches(
         return [*(switch for switch in old if switch.mutes != mutes), *new]
 
     with open_scopes(context) as (store, scopes):
-        scopes = _switchable_scopes(scopes, context)
-        _check_targets(store, scopes, names, select, context)
-        return _update_switches(store, scopes, context, replaced)
+        return _update_switches(store, _switchable_scopes(scopes, context), context, replaced)
+
+
+def remove_switch(context: Context, action: str, name: str | None, select: str | None) -> list[SwitchView]:
+    """Forget the commands that did this to one target."""
+
+    def without(old: list[Switch]) -> list[Switch]:
+        return [each for each in old if (_action(each), each.name, each.select) != (action, name, select)]
+
+    with open_scopes(context) as (store, scopes):
+        return _update_switches(store, _switchable_scopes(scopes, context), context, without)
 
 
 def reset_switches(context: Context) -> list[SwitchView]:
@@ -110,6 +149,10 @@ def _check_targets(
             raise RiverheadError(no_such_name(name, known))
 
 
+def _action(switch: Switch) -> str:
+    return (("disable", "enable"), ("mute", "unmute"))[switch.mutes][switch.on]
+
+
 def _target(switch: Switch) -> tuple[object, ...]:
     return switch.mutes, switch.name and switch.name.lower(), switch.select
 
@@ -120,8 +163,7 @@ def _views(store: Store, scopes: Sequence[Scope], context: Context) -> list[Swit
         for scope in scopes:
             written = file_switches(workspace.settings_for(db, scope).alerts, context.warn)
             for each in (*written, *command_switches(db, scope.id)):
-                action = (("disable", "enable"), ("mute", "unmute"))[each.mutes][each.on]
                 if each.until is None or each.until > now:
                     place = scope.project, scope.environment
-                    views.append(SwitchView(*place, action, each.name, each.select, each.until, each.actor))
+                    views.append(SwitchView(*place, _action(each), each.name, each.select, each.until, each.actor))
     return views

@@ -5,7 +5,7 @@ from msgspec.structs import asdict
 from riverhead.catalog.names import find_resources
 from riverhead.catalog.queries.search import ResourceRow
 from riverhead.catalog.search import Finder, ResourceView
-from riverhead.domain.resources import AttachedIncident, name_key
+from riverhead.domain.resources import AttachedIncident
 from riverhead.eql.fields import BY_NAME
 from riverhead.eql.tree import And, Compare, Related, compare
 from riverhead.runtime.context import Context
@@ -40,11 +40,11 @@ def _detail(finder: Finder, row: ResourceRow) -> ResourceDetail:
         # A model that reads its own table through a source is upstream of itself.
         for entry in resource.incidents if (resource.database, resource.schema, resource.object_name) != place else ():
             entries.setdefault((entry.source, entry.incident_id), entry)
-    checks = [
-        check
-        for check in checks_on(finder.db, row.scope_id, table)
-        if view.parent is None or name_key(check.column) == name_key(view.name)
-    ]
+    for resource in finder.views(finder.rows(compare("id", table))) if view.parent else ():
+        own = {(entry.source, entry.incident_id) for entry in view.incidents}
+        entries = {
+            (e.source, e.incident_id): e for e in resource.incidents if (e.source, e.incident_id) not in own
+        } | entries
     return ResourceDetail(
         **asdict(view),
         columns=[
@@ -52,6 +52,6 @@ def _detail(finder: Finder, row: ResourceRow) -> ResourceDetail:
             for column in finder.views(columns)
             if view.deprecated or not column.deprecated or column.incidents or column.last_seen >= view.last_seen
         ],
-        checks=checks,
+        checks=checks_on(finder.db, row.scope_id, table, view.name if view.parent else None),
         upstream_incidents=list(entries.values()),
     )

@@ -1,7 +1,7 @@
 """Show what is upstream and downstream of a resource or a column."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
@@ -53,6 +53,16 @@ def lineage(context: Context, name: str) -> list[Lineage]:
     raise NotFoundError(f"there is no resource '{name}'" + (f"; did you mean {near[0]}?" if near else ""))
 
 
+def traced(scope: Scope, project: ProjectIndex, nodes: Iterable[str], resource: str, column: str) -> ColumnLineage:
+    """Return the column lineage of these nodes and all above them, unless the resource lacks the column."""
+    project.add_sql(project.graph.upstream(nodes))
+    columns = ColumnLineage(project.nodes, scope.adapter, project.graph)
+    if column not in (known := columns.columns(resource)) and columns.knows_all_columns(resource):
+        label = project.nodes[resource].label
+        raise RiverheadError(f"{label} has no column '{column}'; its columns are {join_some(known, 20)}")
+    return columns
+
+
 def _find_node(finder: Finder, name: str, project: ProjectIndex) -> tuple[str, str | None] | None:
     """Read a name as a node, or else as a node and a column. The catalog need not list the column."""
     parent, _, column = name.rpartition(".")
@@ -90,14 +100,8 @@ def _lineage(scope: Scope, project: ProjectIndex, resource: str, column: str | N
             [LineageStep(node, None, TABLE, far) for node, far in side.items() if far] for side in (above, below)
         )
     else:
-        project.add_sql(project.graph.upstream(below))
-        columns = ColumnLineage(project.nodes, scope.adapter)
+        columns = traced(scope, project, below, resource, column)
         up, down = upstream_of(columns, resource, column), downstream_of(columns, resource, column)
-        known = columns.columns(resource)
-        if column not in known and columns.knows_all_columns(resource):
-            raise RiverheadError(
-                f"{project.nodes[resource].label} has no column '{column}'; its columns are {join_some(known, 20)}"
-            )
         reached = [resource, *(step.node for step in (*up, *down))]
         not_traced = {node: why for node in reached if (why := columns.why_not_traced(node))}
 

@@ -50,19 +50,6 @@ def test(
     sys.exit(0 if all(result.ok for result in results) else 2)
 
 
-def _switch_on(
-    command: typer.Context,
-    names: Names = None,
-    select: Select = None,
-    all_: All = False,
-    project: Project = None,
-    env: Environment = None,
-    json: Json = False,
-) -> None:
-    """Run `enable` or `unmute`, which take no end time."""
-    _switch(command, names, select, all_, None, None, project, env, json)
-
-
 def _switch(
     command: typer.Context,
     names: Names = None,
@@ -75,7 +62,7 @@ def _switch(
     json: Json = False,
 ) -> None:
     """Set the switch that the command is named after: `enable`, `disable`, `mute` or `unmute`."""
-    from riverhead.alerts.switches import parse_end_time, set_switches
+    from riverhead.alerts.switches import alert_states, parse_end_time, set_switches
     from riverhead.cli.alert_view import print_switches
 
     action, has_targets = command.info_name, bool(names) or select is not None
@@ -88,12 +75,17 @@ def _switch(
         here, on=on, mutes=mutes, names=names or [], select=select, until=parse_end_time(here, until, length)
     )
     print_result(views, print_switches, json)
+    for state in alert_states(here, names, None) if names else ():
+        if on and state.silenced:
+            here.warn(f"{state.name} still sends no alerts ({state.silenced})")
+        elif not (on or state.silenced):
+            here.warn(f"{state.name} still sends alerts; `riverhead alerts mute` silences it")
 
 
-app.command("enable", help="Turn on alerts for the named dbt tests, a resource's tests, or all tests.")(_switch_on)
-app.command("disable", help="Turn off alerts for the named dbt tests, a resource's tests, or all tests.")(_switch)
+app.command("enable", help="Turn on alerts for the named checks, a resource's tests, or all tests.")(_switch)
+app.command("disable", help="Turn off alerts for the named checks, a resource's tests, or all tests.")(_switch)
 app.command("mute", help="Mute checks of any kind. Muted checks still record findings and can be root causes.")(_switch)
-app.command("unmute", help="Let muted checks send alerts again.")(_switch_on)
+app.command("unmute", help="Let muted checks send alerts again.")(_switch)
 
 
 @app.command()

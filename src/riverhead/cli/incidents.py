@@ -11,7 +11,7 @@ from riverhead import backend
 from riverhead.cli.options import Environment, Json, ProfilesDir, Project, ProjectDir, Target, Vars, context
 from riverhead.cli.terminal import print_result
 from riverhead.domain.errors import RiverheadError
-from riverhead.incidents.core.actions import Acknowledge, Action, Assign, Edit, Merge, Resolve, Split
+from riverhead.incidents.core.actions import Acknowledge, Action, Assign, Edit, Merge, Reopen, Resolve, Split
 from riverhead.runtime.context import Context
 
 if TYPE_CHECKING:
@@ -100,10 +100,18 @@ def resolve(ids: Ids, note: Note = None, project: Project = None, env: Environme
 
 
 @app.command()
+def reopen(ids: Ids, note: Note = None, project: Project = None, env: Environment = None, json: Json = False) -> None:
+    """Reopen incidents that were resolved by hand, and whose checks still fail."""
+    _triage(Reopen(_parse_ids(ids), note=note), project, env, json)
+
+
+@app.command()
 def edit(
     ids: Ids,
     severity: Annotated[str | None, typer.Option(help="critical, high, normal or low.", metavar="LEVEL")] = None,
-    root: Annotated[str | None, typer.Option(help="The resource to set as the root cause.", metavar="RESOURCE")] = None,
+    root: Annotated[
+        str | None, typer.Option(help="The root cause; '' lets Riverhead choose.", metavar="RESOURCE")
+    ] = None,
     ticket_id: Annotated[str | None, typer.Option(help="The ticket's id; '' clears it.", metavar="TEXT")] = None,
     ticket_url: Annotated[str | None, typer.Option(help="The ticket's URL; '' clears it.", metavar="URL")] = None,
     note: Note = None,

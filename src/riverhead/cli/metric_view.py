@@ -9,11 +9,12 @@ from riverhead.cli.incident_text import outcome_word, summary_text
 from riverhead.cli.tables import print_table
 from riverhead.cli.terminal import console, line, print_sections
 from riverhead.detect.sentences import amount
+from riverhead.domain.formats import period_text
 from riverhead.domain.incidents import Event
 from riverhead.domain.metrics import Shape
 from riverhead.domain.text import one_line
 from riverhead.metrics.views import MetricView
-from riverhead.monitors.views import PointView, chart_limits
+from riverhead.monitors.views import chart_limits
 
 if TYPE_CHECKING:
     from riverhead.metrics.detail import AnomalyView, MetricDetail
@@ -43,7 +44,7 @@ def print_metrics(metrics: Sequence[MetricView]) -> None:
 def print_details(details: Sequence["MetricDetail"]) -> None:
     screen = console()
     for number, metric in enumerate(details):
-        shape, place = Shape(metric.shape), f"  {metric.context}, in {metric.project}/{metric.environment}"
+        place = f"  {metric.label}; {metric.context}, in {metric.project}/{metric.environment}"
         title = (one_line(metric.id), "bold")
         screen.print(line("\n" * bool(number), outcome_word(metric.status, 9), title, (place, "dim")), soft_wrap=True)
         screen.print(summary_text(metric.summary))
@@ -53,9 +54,9 @@ def print_details(details: Sequence["MetricDetail"]) -> None:
             screen,
             {
                 "Schedule": [metric.schedule] if metric.schedule else [],
-                "Values (x marks an anomaly; the expected range is shaded)": _chart(metric.points, shape, screen.width),
+                "Values (x marks an anomaly; the expected range is shaded)": _chart(metric, screen.width),
                 "Last week compared with the baseline": _distribution(metric),
-                "Recent anomalies": map(_anomaly, metric.anomalies[:_MAX_LISTED]),
+                "Recent anomalies": (_anomaly(each, metric.timezone) for each in metric.anomalies[:_MAX_LISTED]),
                 "Timeline": _events(metric.timeline),
                 "Audit": _events(metric.audit),
             },
@@ -72,17 +73,17 @@ def _distribution(metric: "MetricDetail") -> Iterator[Text]:
     yield line(f"    drift {drift}, outliers {outliers}")
 
 
-def _anomaly(anomaly: "AnomalyView") -> str:
-    return f"{anomaly.at:%Y-%m-%d %H:%M} UTC, {anomaly.priority} priority: {anomaly.sentence}"
+def _anomaly(anomaly: "AnomalyView", timezone: str) -> str:
+    return f"{period_text(anomaly.start, anomaly.at, timezone)}, {anomaly.priority} priority: {anomaly.sentence}"
 
 
 def _events(events: Sequence[Event]) -> Iterator[str]:
     return (f"{event.at:%Y-%m-%d %H:%M} {event.actor}: {event.text}" for event in events[:_MAX_LISTED])
 
 
-def _chart(points: Sequence[PointView], shape: Shape, width: int) -> Iterator[Text]:
+def _chart(metric: "MetricDetail", width: int) -> Iterator[Text]:
     """Draw the latest points as a text chart, with one column for each point."""
-    points = points[-max(10, min(width - _MARGIN, _MAX_COLUMNS)) :]
+    shape, points = Shape(metric.shape), metric.points[-max(10, min(width - _MARGIN, _MAX_COLUMNS)) :]
     bottom, top = chart_limits(points)
 
     def row_of(value: float) -> int:
@@ -99,7 +100,8 @@ def _chart(points: Sequence[PointView], shape: Shape, width: int) -> Iterator[Te
             else:
                 cells.append(("░", "dim") if point.has_range and row_of(low) <= row <= row_of(high) else " ")
         yield line(f"    {labels.get(row, ''):>{indent}} │", *cells)
-    yield line((f"    {'':>{indent}}  {points[0].end:%Y-%m-%d} to {points[-1].end:%Y-%m-%d}", "dim"))
+    first, last = (period_text(each.start, each.end, metric.timezone).split()[0] for each in (points[0], points[-1]))
+    yield line((f"    {'':>{indent}}  {first} to {last}", "dim"))
 
 
 def _bars(counts: Sequence[int]) -> str:

@@ -1,6 +1,6 @@
 """Incidents, and the suspects from which their causes are chosen."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
@@ -11,6 +11,7 @@ from riverhead.domain.investigations import Investigation
 from riverhead.domain.runs import Anomaly, Outcome
 
 MACHINE = "riverhead"
+REPEAT_WINDOW = timedelta(minutes=5)  # the same note or mark by the same person within this time counts once
 RAN_LATE = "late"  # the kind of the event that tells of a run which was late between two checks
 # Details of suspects.
 ALL_MODELS, SCHEDULER, MISTAKE = "all models", "scheduler", "mistake"

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from riverhead.domain.definitions import Definition
 from riverhead.domain.metrics import Measure, ScanKey
+from riverhead.domain.resources import name_key
 from riverhead.domain.runs import Outcome
 from riverhead.domain.tables import Table
 
@@ -64,6 +65,12 @@ class ResolvedMonitor(Struct, frozen=True, omit_defaults=True):
     began: datetime | None = None  # the end of the first bucket or run with rows
     is_replaced: bool = False  # each load writes the whole table
     usual_rows: int = 0  # in a bucket, or in the whole table
+
+    @property
+    def columns(self) -> set[str]:
+        """Return the columns that it measures or groups by, in lower case."""
+        named = (*(measure.column for measure in self.measures), *self.scan_key.dimensions, *self.reads)
+        return {name_key(name) for name in named if name}
 
 
 class Arrival(Struct, frozen=True, array_like=True):

@@ -11,7 +11,8 @@ from lark.exceptions import VisitError
 from riverhead.eql.comparisons import Comparisons, text_of
 from riverhead.eql.errors import QueryError
 from riverhead.eql.fields import BY_NAME, RELATIONS, Type
-from riverhead.eql.tree import And, Compare, Not, Or, Query, Related
+from riverhead.eql.tree import And, Compare, Not, Or, Query, Related, compare
+from riverhead.eql.words import words_query
 
 MAX_LENGTH = 4_000
 MAX_NESTING = 12
@@ -170,5 +171,16 @@ class _Builder(Transformer[Token, Any]):
             if near := difflib.get_close_matches(word.lower(), _FLAGS, n=1, cutoff=0.9):
                 message = f"did you mean `{near[0]} is true`? To search for '{word}' as text, put it in quotes"
                 raise self._comparisons.error(message, word)
-        fields = (BY_NAME["name"], BY_NAME["description"])
-        return And(tuple(Or(tuple(Compare(f, "contains", text_of(word).lower()) for f in fields)) for word in words))
+        return And(tuple(map(self._word, words)))
+
+    def _word(self, word: Token) -> Query:
+        """Read `tag:finance` and `source:raw.orders` as dbt's selectors do, and `meta.tier` as having that key."""
+        name, _, value = word.lower().partition(":") if word.type == "WORD" else ("", "", "")
+        if value and name == "source":
+            return And((compare("type", "dbt_source"), compare("id", f".{value}", "contains")))
+        if not value and name.startswith("meta.") and name != "meta.":
+            return self._comparisons.present(word)
+        field = BY_NAME.get(name) or BY_NAME.get(f"{name}s")
+        if value and field and field.type in (Type.TEXT, Type.LIST):
+            return Compare(field, "contains" if field.name == "path" else "=", value)
+        return words_query([text_of(word)])

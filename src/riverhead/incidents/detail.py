@@ -72,6 +72,7 @@ class IncidentDetail(IncidentView, frozen=True, kw_only=True):
     advice: tuple[str, ...] = ()  # about the command; an older server sends none
     investigation: Investigation | None = None
     queries: tuple[FailingQuery, ...] = ()
+    root_chosen: bool = False  # by a person
 
 
 def find_incidents(db: Connection, scopes: Sequence[Scope], ids: Sequence[int]) -> list[tuple[Scope, Incident]]:
@@ -139,9 +140,10 @@ class DetailLoader:
             job_run_url=run.job_run_url if run else None,
             git_sha=run.git_sha if run else None,
             command=command,
-            timeline=incidents.timeline_of(db, incident.id),
+            timeline=incidents.timeline_with_merged(db, incident.id),
             samples=samples_of_incident(db, incident.id),
             summary=Summary(""),
+            root_chosen=incident.root_chosen,
             advice=tuple(rebuild_advice(view, project, origins)),
             queries=tuple(queries_of_incident(db, incident.id)),
             investigation=investigation_of(findings_of_incident(db, incident.id, project.new_ids), incident.root),
@@ -154,7 +156,7 @@ class DetailLoader:
         """
         [incident] = incidents.incidents_by_id(self._db, [int(view.id)]).values()
         if incident.root_chosen:
-            return incident.reasons
+            return incident.reasons[:1]
         project = self.project
         if findings := [each for each in findings_of_incident(self._db, incident.id, project.new_ids) if each.suspects]:
             diagnosis = explain(main_group(findings, incident.root), project.nodes, project.job_names, quote=False)

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from riverhead.catalog.queries.attachments import attach_own_incidents
+from riverhead.catalog.queries.attachments import attach_own_incidents, reattach
 from riverhead.catalog.queries.trust import update_trust
 from riverhead.domain.formats import join_some
 from riverhead.domain.incidents import MACHINE, Event, GroupedFinding
@@ -15,10 +15,10 @@ from riverhead.incidents.core import recovery
 from riverhead.incidents.core.planner import IncidentPlanner
 from riverhead.incidents.findings import UpdateLevel
 from riverhead.incidents.queries.changes import last_edits
-from riverhead.incidents.queries.findings import load_findings, move_findings
+from riverhead.incidents.queries.findings import findings_of_incident, load_findings, move_findings
 from riverhead.store import checks, incidents
 from riverhead.store.database import Connection
-from riverhead.store.lineage import ProjectIndex
+from riverhead.store.lineage import ProjectIndex, project_index
 
 # With one invocation for each node, evidence about a finding keeps arriving for a while.
 _STILL_ARRIVING = timedelta(hours=2)
@@ -48,14 +48,26 @@ def applying_feedback(
     regroup(db, scope, now, now, accepted_by=actor)
 
 
-def regroup(db: Connection, scope: Scope, began_at: datetime, now: datetime, accepted_by: str | None = None) -> None:
+def regroup(
+    db: Connection,
+    scope: Scope,
+    began_at: datetime,
+    now: datetime,
+    accepted_by: str | None = None,
+    only: Collection[int] | None = None,
+) -> None:
     """Diagnose new findings, group all findings again, and save the incidents that result.
 
-    `began_at` and `now` are the start and end of the run, or of the triage action, that calls for this.
+    `began_at` and `now` are the start and end of the run, or of the triage action, that calls for this. Triage
+    names the incidents that it has changed in `only`, and leaves the others to the next run.
     """
-    project = ProjectIndex(db, scope.id)
-    findings = load_findings(db, scope.id, project.new_ids)
-    active = incidents.active_incidents(db, scope.id)
+    if only is None:
+        project, active = ProjectIndex(db, scope.id), incidents.active_incidents(db, scope.id)
+        findings = load_findings(db, scope.id, project.new_ids)
+    else:
+        project = project_index(db, scope.id, nodes_unchanged=True)
+        active = [each for each in incidents.incidents_by_id(db, only).values() if not each.resolved_at]
+        findings = [each for incident in active for each in findings_of_incident(db, incident.id, project.new_ids)]
     edited = last_edits(db, scope.id, min((incident.opened_at for incident in active), default=now))
 
     def with_new_diagnoses(selected: Collection[GroupedFinding]) -> list[GroupedFinding]:
@@ -82,7 +94,10 @@ def regroup(db: Connection, scope: Scope, began_at: datetime, now: datetime, acc
     real_id = incidents.save_incidents(db, scope.id, plan.incidents)
     move_findings(db, {finding: real_id.get(key, key) for finding, key in plan.moves.items()})
     incidents.add_events(db, ((real_id.get(key, key), event) for key, event in plan.events))
-    attach_own_incidents(db, scope.id)
+    if only is None:
+        attach_own_incidents(db, scope.id)
+    else:
+        reattach(db, scope.id, list(incidents.incidents_by_id(db, [*only, *real_id.values()]).values()))
 
 
 def _on_rebuilt_data(project: ProjectIndex, retests: Sequence[recovery.Retest]) -> list[recovery.Retest]:

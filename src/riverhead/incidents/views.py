@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 from msgspec import Struct
 
@@ -126,10 +127,18 @@ def _finding_view(row: FindingRow) -> FindingView:
 
 
 def _message(row: FindingRow) -> str:
-    if row.kind == "source_freshness" and row.outcome == Outcome.ERROR:
-        return f"The freshness query failed: {row.message or 'dbt gave no reason'}"
-    if row.kind == "source_freshness" and row.age_seconds is not None:
-        limit = (row.warn_after if row.outcome == Outcome.WARN else row.error_after) or {}
-        allowed = f", and the limit is {plural(limit['count'], limit['period'])}" if limit.get("count") else ""
-        return f"Stale: the newest row is {duration(row.age_seconds)} old{allowed}"
-    return row.message or (plural(row.failures, "failing row") if row.failures else f"dbt reported {row.status}")
+    message = (row.kind == "source_freshness" and freshness_message(row)) or row.message
+    return message or (plural(row.failures, "failing row") if row.failures else f"dbt reported {row.status}")
+
+
+def freshness_message(result: Any) -> str | None:
+    """Describe a result of `dbt source freshness`, for which dbt writes no message."""
+    if result.outcome == Outcome.ERROR:
+        return f"The freshness query failed: {result.message or 'dbt gave no reason'}"
+    if result.age_seconds is None:
+        return None
+    if result.outcome == Outcome.PASS:
+        return f"The newest row is {duration(result.age_seconds)} old"
+    limit = (result.warn_after if result.outcome == Outcome.WARN else result.error_after) or {}
+    allowed = f", and the limit is {plural(limit['count'], limit['period'])}" if limit.get("count") else ""
+    return f"Stale: the newest row is {duration(result.age_seconds)} old{allowed}"

@@ -16,9 +16,9 @@ _WITH_SQL = frozenset({"model", "snapshot", "test"})
 
 
 class ColumnLineage:
-    def __init__(self, nodes: Mapping[str, ProjectNode], adapter: str | None) -> None:
+    def __init__(self, nodes: Mapping[str, ProjectNode], adapter: str | None, graph: Graph | None = None) -> None:
         self.nodes = nodes
-        self.graph = Graph({unique_id: node.parents for unique_id, node in nodes.items()})
+        self.graph = graph or Graph({unique_id: node.parents for unique_id, node in nodes.items()})
         self._adapter = adapter
         self._relations: dict[str, Relation | None] = {}
         self._tables: dict[str, Relation] = {}

@@ -1,6 +1,7 @@
 """Find everything upstream or downstream of one column."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from riverhead.lineage.columns import ColumnLineage
@@ -22,29 +23,31 @@ class LineageStep(NamedTuple):
 
 
 def upstream_of(lineage: ColumnLineage, node: str, column: str) -> list[LineageStep]:
-    def inputs(step: LineageStep) -> Iterator[LineageStep]:
-        if step.column is None or lineage.why_not_traced(step.node):
-            yield from (LineageStep(parent, None, TABLE) for parent in lineage.graph.parents(step.node))
-        else:
-            yield from (LineageStep(*ref, role) for ref, role in lineage.inputs(step.node, step.column))
-
-    return _walk(LineageStep(node, column), inputs)
+    return _walk(LineageStep(node, column), partial(inputs_of, lineage))
 
 
 def downstream_of(lineage: ColumnLineage, node: str, column: str) -> list[LineageStep]:
-    def readers(step: LineageStep) -> Iterator[LineageStep]:
-        for child in lineage.graph.children(step.node):
-            if step.column is None or lineage.relation(child) is None or lineage.why_not_traced(child):
-                yield LineageStep(child, None, TABLE)
-                continue
-            names = lineage.columns(child)
-            # Through `select *`, a column can pass that nothing lists.
-            for name in names if lineage.knows_all_columns(child) else dict.fromkeys([*names, step.column]):
-                roles = (role for ref, role in lineage.inputs(child, name) if ref == (step.node, step.column))
-                if role := next(roles, None):
-                    yield LineageStep(child, name, role)
+    return _walk(LineageStep(node, column), partial(readers_of, lineage))
 
-    return _walk(LineageStep(node, column), readers)
+
+def inputs_of(lineage: ColumnLineage, step: LineageStep) -> Iterator[LineageStep]:
+    if step.column is None or lineage.why_not_traced(step.node):
+        yield from (LineageStep(parent, None, TABLE) for parent in lineage.graph.parents(step.node))
+    else:
+        yield from (LineageStep(*ref, role) for ref, role in lineage.inputs(step.node, step.column))
+
+
+def readers_of(lineage: ColumnLineage, step: LineageStep) -> Iterator[LineageStep]:
+    for child in lineage.graph.children(step.node):
+        if step.column is None or lineage.relation(child) is None or lineage.why_not_traced(child):
+            yield LineageStep(child, None, TABLE)
+            continue
+        names = lineage.columns(child)
+        # Through `select *`, a column can pass that nothing lists.
+        for name in names if lineage.knows_all_columns(child) else dict.fromkeys([*names, step.column]):
+            roles = (role for ref, role in lineage.inputs(child, name) if ref == (step.node, step.column))
+            if role := next(roles, None):
+                yield LineageStep(child, name, role)
 
 
 def _walk(start: LineageStep, neighbours: Callable[[LineageStep], Iterator[LineageStep]]) -> list[LineageStep]:

@@ -1,19 +1,20 @@
 """Build the detail view of a metric, whether a table monitor or the pipeline measures it."""
 
 import json
-from collections.abc import Iterator, Sequence
-from datetime import datetime
-from typing import Any
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Any, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from riverhead.detect.sentences import amount
 from riverhead.domain.changes import ChangeKind
-from riverhead.domain.formats import plural
+from riverhead.domain.formats import bucket_text, period_text, plural
 from riverhead.domain.incidents import MACHINE, Event
-from riverhead.domain.metrics import EVENT_FRESHNESS, FRESHNESS, ROW_COUNT, Shape
-from riverhead.domain.pipeline import PIPELINE_METRICS, SCHEDULED_METRICS, TESTS_FAILING
+from riverhead.domain.metrics import EVENT_FRESHNESS, FRESHNESS, ROW_COUNT, SEGMENT_ROWS, Mark, Shape
+from riverhead.domain.pipeline import MEMORY, PIPELINE_METRICS, SCHEDULED_METRICS, TESTS_FAILING
 from riverhead.domain.runs import AnomalyKind, Outcome
 from riverhead.incidents.core.severity import SeverityScale, harm_of_anomalies
 from riverhead.incidents.queries.changes import load_changes
@@ -22,6 +23,7 @@ from riverhead.metrics.queries import series
 from riverhead.metrics.recorder import MetricRecorder
 from riverhead.metrics.schedules import ScheduleTracker
 from riverhead.metrics.views import INSIGHT, Metric, MetricView, find_metrics, measured_scopes
+from riverhead.monitors.queries.monitors import stored_monitors
 from riverhead.monitors.views import PointView
 from riverhead.runtime.context import Context
 from riverhead.runtime.summaries import Summariser, Summary
@@ -30,9 +32,12 @@ from riverhead.store.lineage import project_index
 from riverhead.store.settings import load_audit
 from riverhead.store.subjects import load_subjects
 
+T = TypeVar("T")
+
+_FEEDBACK, _NEVER = (Mark.NEW_LEVEL, Mark.FALSE_ALARM), datetime.max.replace(tzinfo=UTC)
 _MAX_POINTS, _MAX_ANOMALIES = 1_600, 20
 _OF_TABLES = {
-    ROW_COUNT: "its number of rows",
+    **dict.fromkeys((ROW_COUNT, SEGMENT_ROWS), "its number of rows"),
     FRESHNESS: "how long it goes without new rows",
     EVENT_FRESHNESS: "how long its events take to arrive",
 }
@@ -50,9 +55,10 @@ class AnomalyView(Struct, frozen=True):
     high: float | None
     priority: str
     sentence: str
+    start: datetime | None = None  # of the bucket that ends at `at`
 
 
-class MetricDetail(MetricView, frozen=True):
+class MetricDetail(MetricView, frozen=True, kw_only=True):
     summary: Summary
     schedule: str | None
     distribution: Distribution
@@ -61,6 +67,8 @@ class MetricDetail(MetricView, frozen=True):
     timeline: list[Event]
     audit: list[Event]
     can_be_marked: bool  # as a new level or a false alarm
+    marks: tuple[Mark, ...] = ()  # those that have something to mark now
+    resource_name: str = ""
 
 
 def show_metrics(context: Context, ref: str, *, ask_model: bool = True) -> list[MetricDetail]:
@@ -80,7 +88,15 @@ def _detail(db: Connection, metric: Metric, context: Context) -> MetricDetail:
     points = series.last_points(db, row.id, row.check_id, _MAX_POINTS)
     findings = series.findings_of(db, row.check_id, points[0].end) if row.check_id else []
     audit = load_audit(db, metric.scope.id, row.check_id) if row.check_id else []
+    if row.dimension or row.column_name:  # its monitor judges other series too
+        flagged = [point.end for point in points if point.is_bad or point.mark in _FEEDBACK]
+        findings = _first_after(flagged, findings, lambda each: each.ended_at)
+        marks = [each for each in audit if isinstance(each.new_value, str)]
+        own = _first_after([point.end for point in points if point.mark in _FEEDBACK], marks, lambda each: each.at)
+        audit = [each for each in audit if each not in marks or each in own]
     is_judged = row.check_id and not metric.is_retired
+    can_be_marked = bool(is_judged and (row.slicing_digest or row.metric not in SCHEDULED_METRICS))
+    possible = _possible_marks(db, metric, points) if can_be_marked else ()
     return MetricDetail(
         **asdict(metric.view),
         summary=Summary(""),
@@ -90,8 +106,29 @@ def _detail(db: Connection, metric: Metric, context: Context) -> MetricDetail:
         points=points,
         timeline=sorted(_timeline(db, metric, points[0].end, findings), key=lambda event: event.at, reverse=True),
         audit=[_audit_event(each.at, each.actor, each.old_value, each.new_value) for each in audit],
-        can_be_marked=bool(is_judged and (row.slicing_digest or row.metric not in SCHEDULED_METRICS)),
+        can_be_marked=can_be_marked,
+        marks=possible,
+        resource_name=row.resource_name,
     )
+
+
+def _first_after(times: Sequence[datetime], events: Sequence[T], end_of: Callable[[T], datetime | None]) -> list[T]:
+    """Return the events that are the first to end after one of these times."""
+    ordered = sorted(events, key=lambda each: end_of(each) or _NEVER)
+    places = {bisect_left(ordered, at, key=lambda each: end_of(each) or _NEVER) for at in times}
+    return [each for place, each in enumerate(ordered) if place in places]
+
+
+def _possible_marks(db: Connection, metric: Metric, points: Sequence[PointView]) -> tuple[Mark, ...]:
+    row, remembered = metric.row, points[-1].end - MEMORY
+    for monitor in stored_monitors(db, metric.scope.id, row.resource_id) if row.slicing_digest else ():
+        if monitor.check_id == row.check_id:
+            if monitor.outcome == Outcome.ERROR or not (monitor.monitor and (resolved := monitor.progress.resolved)):
+                return ()
+            remembered = resolved.end - monitor.monitor.scanned_history
+    if points[-1].is_bad:
+        return _FEEDBACK
+    return (Mark.FALSE_ALARM,) if any(point.is_bad and point.end > remembered for point in points) else ()
 
 
 def _schedule(db: Connection, metric: Metric, context: Context) -> str | None:
@@ -117,7 +154,9 @@ def _anomalies(
         kind = AnomalyKind.FAILING_TESTS if metric.view.name == TESTS_FAILING else kind
         priority = scale.rate(harm_of_anomalies([kind], outcome), {metric.view.resource})
         for point in bad:
-            yield AnomalyView(point.end, point.value, point.low, point.high, priority, point.sentence or "")
+            yield AnomalyView(
+                point.end, point.value, point.low, point.high, priority, point.sentence or "", point.start
+            )
 
 
 def _timeline(
@@ -153,10 +192,13 @@ def _summary_facts(db: Connection, metric: Metric, detail: MetricDetail) -> tupl
         meaning = _OF_TABLES.get(view.name, f"the {view.name.replace('_', ' ')}")
         meaning += f" of its column {view.column}" if view.column else ""
         meaning += f" where {view.dimension} is {view.segment}" if view.dimension else ""
+        meaning += f" in each {bucket_text(view.start, view.at)}" if view.start else ""
     else:
         meaning = PIPELINE_METRICS[view.name].meaning
     latest = view.message or f"{amount(view.value, Shape(view.shape))}."
-    lead = [f"This metric tracks {row.resource_name}: {meaning}.", f"At {view.at:%Y-%m-%d %H:%M} UTC: {latest}"]
+    name = row.resource.split(".", 2)[-1] if row.resource.startswith("source.") else row.resource_name
+    when = f"{'For' if view.start else 'At'} {period_text(view.start, view.at, view.timezone)}"
+    lead = [f"This metric tracks {name}: {meaning}.", f"{when}: {latest}"]
     if view.status == INSIGHT:
         lead.append("This metric is for information only: it is recorded, but not checked for anomalies.")
     if spread.drift_percent:

@@ -31,7 +31,7 @@ def mark_metric(context: Context, ref: str, mark: Mark) -> list[MetricView]:
             feedback.mark_monitors(db, scope, context, chosen, mark)
         elif metric.row.metric in SCHEDULED_METRICS:
             raise RiverheadError(f"cannot mark lateness; edit the schedule of {metric.view.id} or resolve its incident")
-        else:
+        elif metric.view.incident or not feedback.is_repeated(db, scope, context, metric.row.check_id, ref, mark):
             for each in (metric, *_jobs_slowed_by(db, metric)):
                 _mark_runs(db, each, context, mark)
         return [each.view for each in find_metrics(db, [scope], ref, context.clock())]

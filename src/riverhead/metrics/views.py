@@ -1,6 +1,6 @@
 """List metrics for `riverhead metrics list`, and find one by its name."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cache
@@ -14,7 +14,8 @@ from riverhead.catalog.queries.search import ResourceRow
 from riverhead.catalog.search import Finder, select_resources
 from riverhead.domain.errors import NotFoundError, RiverheadError
 from riverhead.domain.formats import join_some
-from riverhead.domain.metrics import State
+from riverhead.domain.metrics import ROW_COUNT, SEGMENT_ROWS, State
+from riverhead.domain.monitors import ResolvedMonitor
 from riverhead.domain.pages import Page, Paging
 from riverhead.domain.pipeline import PIPELINE_METRICS, metric_id
 from riverhead.domain.runs import Outcome
@@ -52,6 +53,17 @@ class MetricView(Struct, frozen=True, gc=False):
     incident: str | None
     project: str
     environment: str
+    start: datetime | None = None  # of the bucket that ends at `at`
+    timezone: str = "UTC"  # where its buckets begin
+    monitor: str | None = None  # the type of the monitor that judges it
+
+    @property
+    def label(self) -> str:
+        """Return its name in the words of the monitors' messages, after the name of its monitor."""
+        name = "rows" if self.name in (ROW_COUNT, SEGMENT_ROWS) else self.name.replace("_", " ")
+        name += f" of {self.column}" if self.column else ""
+        name += f" where {self.dimension} is {self.segment}" if self.dimension else ""
+        return f"{self.monitor}: {name}" if self.monitor and self.monitor != self.name else name
 
 
 class Metric(NamedTuple):
@@ -93,9 +105,13 @@ def metric_page(context: Context, select: str | None, paging: Paging) -> Page[Me
 def metrics_of(db: Connection, scope: Scope, resource_keys: Collection[int] | None) -> list[Metric]:
     """Return the metrics of these resources. If several checks judge a series, a failing one gives its status."""
     rows = latest_points(db, scope.id, resource_keys)
-    is_retired = _retirement(db, rows)
+    resolved = resolved_monitors_of(db, {row.check_id for row in rows if row.slicing_digest and row.check_id})
+    is_retired = _retirement(resolved)
     rows.sort(key=lambda row: (not is_retired(row), bool(row.outcome), row.point.is_bad))
-    metrics = (_metric(scope, row, is_retired=is_retired(row)) for row in {row.id: row for row in rows}.values())
+    metrics = (
+        _metric(scope, row, resolved.get(row.check_id or 0), is_retired=is_retired(row))
+        for row in {row.id: row for row in rows}.values()
+    )
     return sorted(metrics, key=lambda metric: (metric.view.resource, metric.view.column or "", metric.view.id))
 
 
@@ -125,9 +141,8 @@ def _keys(db: Connection, scope: Scope, rows: Sequence[ResourceRow]) -> set[int]
     return set(subject_keys(db, scope.id, (row.public_id for row in rows)).values())
 
 
-def _retirement(db: Connection, rows: Sequence[SeriesState]) -> Callable[[SeriesState], bool]:
+def _retirement(resolved_by_check: Mapping[int, ResolvedMonitor | None]) -> Callable[[SeriesState], bool]:
     """Return a function that tells whether a row's monitor is removed, or now measures something else."""
-    resolved_by_check = resolved_monitors_of(db, {row.check_id for row in rows if row.slicing_digest and row.check_id})
 
     @cache
     def watched(check_id: int, segment: str | None) -> set[str]:
@@ -137,14 +152,14 @@ def _retirement(db: Connection, rows: Sequence[SeriesState]) -> Callable[[Series
     return lambda row: row.check_id in resolved_by_check and row.digest not in watched(row.check_id, row.segment)
 
 
-def _metric(scope: Scope, row: SeriesState, *, is_retired: bool) -> Metric:
-    view = _view(scope, row)
+def _metric(scope: Scope, row: SeriesState, resolved: ResolvedMonitor | None, *, is_retired: bool) -> Metric:
+    view = _view(scope, row, resolved.scan_key.timezone if resolved else "UTC")
     if is_retired:
         view = replace(view, status=Outcome.SKIPPED, message=RETIRED, incident=None)
     return Metric(scope, view, row, is_retired)
 
 
-def _view(scope: Scope, row: SeriesState) -> MetricView:
+def _view(scope: Scope, row: SeriesState, timezone: str) -> MetricView:
     point, status = row.point, _STATUS.get(row.point.state, Outcome.PASS)
     if point.is_bad:
         status = row.outcome or (Outcome.WARN if row.latest_outcome == Outcome.WARN else Outcome.FAIL)
@@ -171,4 +186,7 @@ def _view(scope: Scope, row: SeriesState) -> MetricView:
         incident=str(row.incident_id) if row.incident_id and point.is_bad else None,
         project=scope.project,
         environment=scope.environment,
+        start=point.start,
+        timezone=timezone,
+        monitor=row.monitor,
     )

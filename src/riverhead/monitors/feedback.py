@@ -31,7 +31,7 @@ from riverhead.runtime.scopes import open_scopes
 from riverhead.store import incidents, series
 from riverhead.store.database import Connection
 from riverhead.store.locks import lock_scope
-from riverhead.store.settings import add_audit
+from riverhead.store.settings import add_audit, was_just_marked
 from riverhead.store.subjects import load_subjects
 
 
@@ -46,6 +46,8 @@ def mark_flagged(context: Context, ref: str, mark: Mark) -> list[MonitorView]:
         found = [monitor for _, monitor in find_monitors(db, [scope], ref)]
         chosen = [m for m in found if m.failing and m.outcome != Outcome.ERROR] if len(found) > 1 else found
         if not chosen:
+            if any(is_repeated(db, scope, context, m.check_id, m.name, mark) for m in found):
+                return []
             raise RiverheadError(f"no monitor of '{ref}' is failing; to mark a past anomaly, give the monitor's id")
         mark_monitors(db, scope, context, chosen, mark)
         keys = {monitor.key for monitor in chosen}
@@ -61,6 +63,9 @@ def only_scope(ref: str, scopes: Sequence[Scope]) -> Scope:
 def mark_monitors(db: Connection, scope: Scope, context: Context, chosen: Sequence[StoredMonitor], mark: Mark) -> None:
     """Mark these monitors' anomalies and record their new results. The caller holds the scope's lock."""
     now = context.clock()
+    chosen = [m for m in chosen if m.failing or not is_repeated(db, scope, context, m.check_id, m.name, mark)]
+    if not chosen:
+        return
     results = [_marked_result(db, scope, monitor, mark).with_severity() for monitor in chosen]
     for monitor in chosen:
         add_audit(db, scope.id, context.actor, now, monitor.check_id, None, MARK_TEXTS[mark])
@@ -69,6 +74,13 @@ def mark_monitors(db: Connection, scope: Scope, context: Context, chosen: Sequen
             incidents.add_events(db, [(monitor.incident_id, event)])
     with applying_feedback(db, scope, [monitor.check_id for monitor in chosen], context.actor, now):
         save_results(db, scope, results, max(monitor.at or now for monitor in chosen))
+
+
+def is_repeated(db: Connection, scope: Scope, context: Context, check_id: int, name: str, mark: Mark) -> bool:
+    """Return whether a mark has been sent twice, and warn if so. The second would go to an earlier anomaly."""
+    if repeated := was_just_marked(db, scope.id, context.actor, context.clock(), check_id, MARK_TEXTS[mark]):
+        context.warn(f"{name} was already {MARK_TEXTS[mark].lower()}")
+    return repeated
 
 
 def _marked_result(db: Connection, scope: Scope, stored: StoredMonitor, mark: Mark) -> MonitorResult:

@@ -37,12 +37,16 @@ class PointView(Struct, frozen=True, gc=False):
 
 
 def chart_limits(points: Sequence[PointView]) -> tuple[float, float]:
-    """Return the bottom and the top of a chart. The expected range is cut off where it would squash the points."""
+    """Return the bottom and the top of a chart. The expected range is cut off where it would squash the points.
+
+    It is also cut off at zero, unless a value is negative.
+    """
     values = [point.value for point in points]
     bottom, top = min(values), max(values)
     room = top - bottom or abs(top) or 1
     edges = [edge for point in points for edge in (point.low, point.high) if edge is not None]
-    return max(min([bottom, *edges]), bottom - room), min(max([top, *edges]), top + room)
+    floor = max(bottom - room, 0) if bottom >= 0 else bottom - room
+    return max(min([bottom, *edges]), floor), min(max([top, *edges]), top + room)
 
 
 class MonitorView(Struct, frozen=True):

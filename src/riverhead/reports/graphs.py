@@ -1,25 +1,32 @@
-"""Choose the part of the lineage graph that fits in a diagram."""
+"""Choose the part of the lineage graph that fits in a diagram, and open it further from any node."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from riverhead.domain.definitions import RESOURCE_TYPES
+from riverhead.domain.digests import digest
 from riverhead.incidents.core.investigation_text import trail_of
 from riverhead.incidents.detail import IncidentDetail
 from riverhead.store.lineage import ProjectIndex
 
-_MAX_NODES, _MAX_FAILING, _MAX_DASHBOARDS = 30, 12, 6
+MAX_NODES = 30
+_MAX_FAILING, _MAX_DASHBOARDS = 12, 6
+_OPENED_AT_ONCE = 12
 
 
 class DiagramNode(Struct, frozen=True):
+    key: str  # it is short, since a URL lists the keys of the nodes that were opened
     id: str
     label: str
     type: str
-    state: str  # "cause", "failing", "skipped", "chosen", or empty
-    parents: list[str]
+    state: str  # "cause", "failing", "skipped", "broken" if it has an active incident, or empty
+    parents: dict[str, str]  # by key, with the role of an edge that carries no value
+    hidden: int  # its neighbours that are not drawn
+    column: str | None = None
+    is_chosen: bool = False
     is_on_trail: bool = False
     rows: str = ""  # the bad rows that an investigation counted here
 
@@ -33,7 +40,20 @@ class Diagram(Struct, frozen=True):
     left_out: int
 
 
-def incident_diagram(project: ProjectIndex, incident: IncidentDetail) -> Diagram:
+def key_of(*names: str | None) -> str:
+    return digest(names)[:8]
+
+
+def open_further(chosen: dict[str, None], opened: Sequence[str], open_node: Callable[[str], Iterable[str]]) -> None:
+    """Add to the chosen keys some more neighbours of each opened node. Opening one again adds the next ones."""
+    for key in opened:
+        if key in chosen:
+            chosen |= dict.fromkeys(
+                [each for each in dict.fromkeys(open_node(key)) if each not in chosen][:_OPENED_AT_ONCE]
+            )
+
+
+def incident_diagram(project: ProjectIndex, incident: IncidentDetail, opened: Sequence[str]) -> Diagram:
     """Choose the trail, the paths from the root cause to failing resources and dashboards, then the nearest nodes."""
     failing = [finding.resource for finding in incident.findings if finding.active]
     touched = list(dict.fromkeys(finding.resource for finding in incident.findings))
@@ -46,20 +66,19 @@ def incident_diagram(project: ProjectIndex, incident: IncidentDetail) -> Diagram
     chosen: dict[str, None] = dict.fromkeys(trail)
     for end in (*origins[:1], *touched[:_MAX_FAILING], *dashboards[:_MAX_DASHBOARDS]):
         chosen |= dict.fromkeys(_path_to(project, end, distance))
-    for node in sorted(distance, key=distance.__getitem__)[:_MAX_NODES]:
-        if len(chosen) < _MAX_NODES:
+    for node in sorted(distance, key=distance.__getitem__)[:MAX_NODES]:
+        if len(chosen) < MAX_NODES:
             chosen[node] = None
     states = dict.fromkeys(incident.skipped, "skipped") | dict.fromkeys(failing, "failing") | {incident.root: "cause"}
-    diagram = _diagram(project, chosen, states, len((distance.keys() | trail.keys()) & project.nodes.keys()))
-    marked = [replace(node, is_on_trail=node.id in trail, rows=trail.get(node.id, "")) for node in diagram.nodes]
-    return replace(diagram, nodes=marked)
+    return _diagram(project, chosen, opened, states, distance.keys() | trail.keys(), trail)
 
 
-def resource_diagram(project: ProjectIndex, node: str, failing: Iterable[str]) -> Diagram:
+def resource_diagram(project: ProjectIndex, node: str, failing: Iterable[str], opened: Sequence[str]) -> Diagram:
     """Choose the nodes that are nearest to `node`, upstream and downstream."""
     above, below = project.graph.upstream([node]), project.graph.downstream([node])
-    chosen = [*list(above)[: _MAX_NODES // 2], *list(below)[: _MAX_NODES // 2]]
-    return _diagram(project, chosen, dict.fromkeys(failing, "failing") | {node: "chosen"}, len(above | below))
+    chosen = [*list(above)[: MAX_NODES // 2], *list(below)[: MAX_NODES // 2]]
+    diagram = _diagram(project, chosen, opened, dict.fromkeys(failing, "broken"), above.keys() | below.keys(), {})
+    return replace(diagram, nodes=[replace(each, is_chosen=each.id == node) for each in diagram.nodes])
 
 
 def _between(project: ProjectIndex, trail: Sequence[str]) -> Iterator[str]:
@@ -70,15 +89,41 @@ def _between(project: ProjectIndex, trail: Sequence[str]) -> Iterator[str]:
 
 def _path_to(project: ProjectIndex, end: str, distance: Mapping[str, int]) -> list[str]:
     path = [end]
-    while distance.get(path[-1]) and len(path) < _MAX_NODES:
+    while distance.get(path[-1]) and len(path) < MAX_NODES:
         path.append(min((p for p in project.graph.parents(path[-1]) if p in distance), key=distance.__getitem__))
     return path[::-1]
 
 
-def _diagram(project: ProjectIndex, chosen: Iterable[str], states: Mapping[str, str], total: int) -> Diagram:
-    nodes = {key: project.nodes[key] for key in chosen if key in project.nodes}
+def _diagram(
+    project: ProjectIndex,
+    first: Iterable[str],
+    opened: Sequence[str],
+    states: Mapping[str, str],
+    concerned: Collection[str],
+    trail: Mapping[str, str],
+) -> Diagram:
+    ids = {key_of(each): each for each in first if each in project.nodes}
+
+    def neighbours(unique_id: str) -> list[str]:
+        near = (*project.graph.parents(unique_id), *project.graph.children(unique_id))
+        return [each for each in near if each in project.nodes]
+
+    def open_node(key: str) -> Iterable[str]:
+        near = {key_of(each): each for each in neighbours(ids[key])}
+        ids.update(near)
+        return near
+
+    chosen = dict.fromkeys(ids)
+    open_further(chosen, opened, open_node)
+    keys = {ids[key]: key for key in chosen}
     drawn = [
-        DiagramNode(key, node.label, node.type, states.get(key, ""), [p for p in node.parents if p in nodes])
-        for key, node in nodes.items()
+        DiagramNode(
+            *(key, unique_id, (node := project.nodes[unique_id]).label, node.type, states.get(unique_id, "")),
+            parents={keys[parent]: "" for parent in node.parents if parent in keys},
+            hidden=len(set(neighbours(unique_id)) - keys.keys()),
+            is_on_trail=unique_id in trail,
+            rows=trail.get(unique_id, ""),
+        )
+        for unique_id, key in keys.items()
     ]
-    return Diagram(drawn, total - len(drawn) if drawn else 0)
+    return Diagram(drawn, sum(each in project.nodes and each not in keys for each in concerned) if drawn else 0)

@@ -1,10 +1,12 @@
 """Gather the overview: what is broken now, and whether Riverhead itself is working."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from riverhead.alerts.health import Backlog, backlogs, count_silent_tests, settings_mistakes
+from riverhead.alerts.health import Backlog, backlogs, count_silent_tests, is_all_muted, settings_mistakes
+from riverhead.catalog.queries.attachments import count_imported
 from riverhead.catalog.queries.trust import project_trust
 from riverhead.domain.pages import Page, Paging
 from riverhead.domain.resources import Trust
@@ -13,8 +15,9 @@ from riverhead.incidents.views import IncidentView
 from riverhead.metrics.unchecked import overdue_now, unchecked_note
 from riverhead.metrics.views import measured_scopes
 from riverhead.reports.incidents import Feed, feed_in
-from riverhead.reports.queries import run_index
-from riverhead.reports.views import LateJob, RunView
+from riverhead.reports.queries import check_index, run_index
+from riverhead.reports.trend import Trend, incident_trend
+from riverhead.reports.views import LateJob, RunView, TestView
 from riverhead.runtime.context import Context
 from riverhead.runtime.workspace import Workspace
 from riverhead.server.dbt_cloud_poller import Poll, last_poll
@@ -24,6 +27,7 @@ from riverhead.store.database import Connection
 from riverhead.store.settings import FROM_SERVER, values_from_source
 
 _FIRST_PAGE = Paging(0, 8)
+_DISMISSED_FOR = timedelta(days=7)  # the check of a job that was retired never passes again
 
 
 class ScopeHealth(Struct, frozen=True):
@@ -40,6 +44,7 @@ class ScopeHealth(Struct, frozen=True):
     quiet: bool
     mistakes: list[str]  # errors in the settings
     unchecked: str | None  # a warning that nothing checks for late runs
+    all_muted: bool
 
 
 class Overview(Struct, frozen=True):
@@ -48,6 +53,9 @@ class Overview(Struct, frozen=True):
     runs: list[RunView]
     scopes: list[ScopeHealth]
     has_channels: bool
+    dismissed: Page[TestView]  # the checks that still fail, each with the incident that was resolved by hand
+    imported: int  # the active incidents of other tools
+    trend: Trend
     poll: Poll | None = None  # the latest poll of dbt Cloud
 
 
@@ -61,6 +69,9 @@ def show_overview(context: Context, since: datetime | None = None, *, counts: bo
             for scope in scopes
             for each in overdue.get(scope.id, ())
         ]
+        ids = [scope.id for scope in scopes]
+        dismissed = check_index.dismissed_in(db, ids, context.clock() - _DISMISSED_FOR)
+        shown = check_index.describe_checks(db, scopes, _FIRST_PAGE.of(list(dismissed)))
         return Overview(
             feed_in(db, scopes, Feed(), _FIRST_PAGE),
             late_jobs,
@@ -71,6 +82,9 @@ def show_overview(context: Context, since: datetime | None = None, *, counts: bo
                 if scope.environment != PULL_REQUEST_ENVIRONMENT
             ],
             workspace.has_channels,
+            Page([replace(view, incident=str(dismissed[key])) for key, view in shown.items()], len(dismissed)),
+            count_imported(db, ids),
+            incident_trend(db, [scope.id for scope in scopes_for_exit_status(scopes)], context.clock()),
             last_poll(db, workspace),
         )
 
@@ -93,4 +107,5 @@ def _scope_health(
         scope.is_quiet,
         settings_mistakes(db, scope, workspace),
         unchecked_note(scope, workspace.context.clock(), has_overdue=has_overdue),
+        is_all_muted(db, scope.id, workspace.context.clock()),
     )

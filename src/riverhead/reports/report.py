@@ -10,7 +10,7 @@ from riverhead.domain.pages import Page, Paging
 from riverhead.incidents.views import IncidentView
 from riverhead.reports.incidents import Feed, IncidentPage, incident_feed, incident_pages
 from riverhead.reports.overview import Overview, show_overview
-from riverhead.reports.runs import Durations, list_runs, model_durations, show_run
+from riverhead.reports.runs import Durations, model_durations, runs_with_failures, show_run
 from riverhead.reports.tests import list_tests
 from riverhead.reports.views import RunDetail, RunView, TestView
 from riverhead.runtime.context import Context
@@ -42,7 +42,7 @@ def gather_report(context: Context, days: int, *, samples: bool) -> Report:
         incidents = incident_feed(context, Feed(status="all", since=since), Paging(0, _MAX_INCIDENTS))
         ids = [int(each.id) for each in incidents.items[:_MAX_DETAILED]]
         details = incident_pages(context, ids) if ids else []
-        runs = list_runs(context, Paging(0, _MAX_RUNS), since=since)
+        runs = runs_with_failures(context, Paging(0, _MAX_RUNS), since)
         return Report(
             now,
             days,

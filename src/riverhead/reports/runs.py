@@ -20,14 +20,22 @@ class Durations(Struct, frozen=True):
     slowing: list[ModelTimes]
 
 
-def list_runs(
-    context: Context, paging: Paging, *, commands: bool = False, since: datetime | None = None
-) -> Page[RunView]:
-    """Return a page of job runs, newest first, or with `commands` a page of single dbt commands."""
+def list_runs(context: Context, paging: Paging, text: str = "", *, failed: bool = False) -> Page[RunView]:
+    """Return a page of job runs, newest first. `text` is part of a job's name, a command, an id or a commit."""
     with measured_scopes(context) as (store, scopes), store.reading() as db:
-        if commands:
-            return run_index.invocation_page(db, scopes, paging)
-        return run_index.job_run_page(db, scopes, paging, since=since)
+        return run_index.job_run_page(db, scopes, paging, text=text, failed=failed)
+
+
+def list_commands(context: Context, paging: Paging, text: str) -> Page[RunView]:
+    with open_scopes(context) as (store, scopes), store.reading() as db:
+        return run_index.invocation_page(db, scopes, paging, text)
+
+
+def runs_with_failures(context: Context, paging: Paging, since: datetime) -> Page[RunView]:
+    """Return a page of job runs that name what failed in them, which is too slow for the web app."""
+    with measured_scopes(context) as (store, scopes), store.reading() as db:
+        page = run_index.job_run_page(db, scopes, paging, since=since)
+        return Page([run_index.with_failed_nodes(db, run) for run in page.items], page.total)
 
 
 def show_run(context: Context, invocation_id: str) -> RunDetail:
@@ -38,9 +46,9 @@ def show_run(context: Context, invocation_id: str) -> RunDetail:
         return detail
 
 
-def list_jobs(context: Context, paging: Paging) -> Page[JobView]:
+def list_jobs(context: Context, paging: Paging, text: str) -> Page[JobView]:
     with measured_scopes(context) as (store, scopes), store.reading() as db:
-        return run_index.job_page(db, scopes, paging)
+        return run_index.job_page(db, scopes, paging, text)
 
 
 def model_durations(context: Context, since: datetime | None = None) -> Durations:

@@ -9,9 +9,13 @@ from msgspec.structs import replace
 
 from riverhead.alerts.queries.findings import checks_as_findings
 from riverhead.alerts.rules import AlertRules
+from riverhead.catalog.search import Finder
 from riverhead.domain.errors import NotFoundError
 from riverhead.domain.pages import Page, Paging
+from riverhead.domain.resources import COLUMN_TYPES
 from riverhead.domain.scopes import Scope
+from riverhead.eql.tree import And, Not, Or, compare
+from riverhead.eql.words import words_query
 from riverhead.reports.charts import Chart, charts_of_checks
 from riverhead.reports.incidents import HISTORY_LENGTH
 from riverhead.reports.queries import check_index
@@ -19,11 +23,11 @@ from riverhead.reports.views import ResultView, TestView
 from riverhead.runtime.context import Context
 from riverhead.runtime.scopes import open_scopes
 from riverhead.runtime.workspace import Workspace
-from riverhead.store.checks import select_failing_checks
 from riverhead.store.database import Connection
 from riverhead.store.lineage import project_index
 from riverhead.store.rows import batches
 from riverhead.store.samples import sample_rows
+from riverhead.store.subjects import subject_keys
 
 TestFilter = Literal["all", "failing", "flaky"]
 FLAKY_WINDOW, _MIN_FLAKY_RECOVERIES = timedelta(days=30), 3
@@ -34,6 +38,7 @@ class TestPage(Struct, frozen=True):
     description: str | None
     sql: str | None
     sample: list[dict[str, Any]]
+    failures: int | None  # how many rows the sample was taken from
     charts: list[Chart]
     results: Page[ResultView]
 
@@ -57,11 +62,11 @@ def list_tests(
         recoveries = check_index.count_recoveries(db, ids, flaky_since)
         if show == "flaky":
             flaky = check_index.recovered_checks(ids, flaky_since, _MIN_FLAKY_RECOVERIES)
-            keys, total = check_index.data_check_keys(db, ids, text, Paging(), flaky)
+            keys, total = check_index.check_keys(db, ids, text, Paging(), flaky)
             keys = list(paging.of(sorted(keys, key=lambda key: -recoveries[key])))
         else:
-            only = select_failing_checks(ids) if show == "failing" else None
-            keys, total = check_index.data_check_keys(db, ids, text, paging, only)
+            only = check_index.failing_checks(ids) if show == "failing" else None
+            keys, total = check_index.check_keys(db, ids, text, paging, only)
         return Page(list(_test_views(db, scopes, context, keys, recoveries, since)), total)
 
 
@@ -78,18 +83,25 @@ def show_test(context: Context, check: str, paging: Paging) -> TestPage:
         sample = sample_rows(db, [result_id]).get(result_id, []) if result_id else []
         charts = charts_of_checks(db, scope, {key: keys.resource_id}, since, None)
         description = definition.description if definition else None
-        return TestPage(view, description, sql, sample, charts, check_index.result_page(db, key, paging))
+        failures = check_index.count_failures(db, result_id) if result_id else None
+        return TestPage(view, description, sql, sample, failures, charts, check_index.result_page(db, key, paging))
 
 
-def coverage_gaps(context: Context, text: str | None, paging: Paging) -> Page[CoverageGap]:
-    """Return the tables that have no check, those with the most direct dependents first."""
+def coverage_gaps(context: Context, text: str, paging: Paging) -> Page[CoverageGap]:
+    """Return the resources that have no check, those with the most direct dependents first."""
     gaps = []
     with open_scopes(context) as (store, scopes), store.reading() as db:
         for scope in scopes:
-            project = project_index(db, scope.id)
-            for key in check_index.unchecked_nodes(db, scope.id, text):
+            project, unchecked = project_index(db, scope.id), check_index.unchecked_nodes(db, scope.id)
+            if text:
+                query = And((Not(Or(tuple(compare("type", each) for each in COLUMN_TYPES))), words_query(text.split())))
+                named = (row.public_id for row in Finder(db, [scope], context.clock()).rows(query))
+                keys = set(subject_keys(db, scope.id, named).values())
+                unchecked = {unique_id: key for unique_id, key in unchecked.items() if key in keys}
+            for key in unchecked:
                 node, owners, read_by = project.nodes[key], project.owners(key), len(project.graph.children(key))
-                gaps.append(CoverageGap(key, node.label, node.type, scope.project, scope.environment, owners, read_by))
+                kind = "ephemeral model" if node.materialization == "ephemeral" else node.type
+                gaps.append(CoverageGap(key, node.label, kind, scope.project, scope.environment, owners, read_by))
     return Page(list(paging.of(sorted(gaps, key=lambda gap: (-gap.read_by, gap.id)))), len(gaps))
 
 

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from statistics import median
+from urllib.parse import urlencode
 
 from msgspec import Struct
 
@@ -22,13 +23,14 @@ class RunView(Struct, frozen=True):
     started_at: datetime
     finished_at: datetime
     outcome: str
-    outcomes: dict[str, int]  # the number of results with each outcome, over all attempts
+    outcomes: dict[str, int]  # the number of results with each outcome; a node that was retried counts as it ended
     invocations: int
     attempts: int
     history_only: bool
     error: str | None
     job_run_url: str | None
     git_sha: str | None
+    failed: tuple[str, ...] = ()  # only in a report: the first few nodes that failed
 
     @property
     def seconds(self) -> float:
@@ -46,12 +48,15 @@ class NodeResult(Struct, frozen=True, gc=False):
     thread: str | None
     rows_affected: int | None
     message: str | None
+    earlier: tuple[str, ...] = ()  # its outcomes in earlier attempts
+    incident: str | None = None
 
 
 class RunDetail(Struct, frozen=True):
     run: RunView
     steps: list[RunView]
     results: list[NodeResult]  # those that failed or warned, then the slowest
+    incidents: list[str] = []  # of its failures
 
 
 class JobView(Struct, frozen=True):
@@ -113,6 +118,12 @@ class TestView(Struct, frozen=True, gc=False):
     history: list[str]  # its latest outcomes, oldest first
     recoveries: int  # how often it recently failed and then passed again
     silenced: str | None  # why it sends no alerts
+
+    @property
+    def reference(self) -> str:
+        """Return how a form names it. The id of a source's freshness check would stand for the whole source."""
+        name = self.name if self.id == self.resource else self.id
+        return urlencode({"project": self.project, "env": self.environment, "name": name})
 
 
 class ResultView(Struct, frozen=True, gc=False):

@@ -18,18 +18,23 @@ from riverhead.store.schema import checks, definitions, findings, invocations, m
 CHECK_ID = func.coalesce(
     monitors.c.public_id, nodes.c.unique_id, resources.c.public_id + ":" + checks.c.metric, resources.c.public_id
 )
-_defined = definitions.alias("versioned")
-_VERSION = select(_defined.c.version).where(_defined.c.id == nodes.c.definition_id).correlate(nodes).scalar_subquery()
-# All versions of a model, and of its unit test, have the same name.
-_VERSIONED_NAME = case(
+_defined = definitions.alias("defined")
+_VERSION, _SOURCE = (
+    select(column).where(_defined.c.id == nodes.c.definition_id).correlate(nodes).scalar_subquery()
+    for column in _defined.c["version", "source_name"]
+)
+# All versions of a model, and of its unit test, have the same name. A source's check is named like its monitors.
+_DISTINCT_NAME = case(
+    (nodes.c.type == "source", _SOURCE + "." + nodes.c.name + f".{CheckKind.SOURCE_FRESHNESS}"),
     (nodes.c.type == "model", nodes.c.name + ".v" + _VERSION),
     (nodes.c.type == "unit_test", nodes.c.name + "_v" + _VERSION),
 )
 CHECK_NAME = func.coalesce(
-    monitors.c.name, _VERSIONED_NAME, nodes.c.name, resources.c.name + "." + checks.c.metric, resources.c.name
+    monitors.c.name, _DISTINCT_NAME, nodes.c.name, resources.c.name + "." + checks.c.metric, resources.c.name
 )
 MONITOR_JOIN = monitors.c.check_id == checks.c.id
 FOUND_NO_ROWS = results.c.max_loaded_at.startswith("0001-")
+AGE = case((FOUND_NO_ROWS, None), else_=results.c.age_seconds).label("age_seconds")
 # A result's message as people read it. The stored one stays dbt's, for Elementary's relations.
 RESULT_MESSAGE = case(
     (FOUND_NO_ROWS & (results.c.freshness_filter != ""), NO_FILTERED_ROWS),
@@ -40,6 +45,11 @@ RESULT_MESSAGE = case(
 ACTIVE_FINDING_JOIN = (
     (findings.c.scope_id == checks.c.scope_id) & (findings.c.check_id == checks.c.id) & findings.c.ended_at.is_(None)
 )
+# A check that is failing stays so when it is skipped. These need the outer join above.
+CURRENT_RESULT_ID = func.coalesce(findings.c.last_result_id, checks.c.latest_result_id)
+CURRENT_RESULT_JOIN = results.c.id == CURRENT_RESULT_ID
+CURRENT_OUTCOME = func.coalesce(findings.c.outcome, checks.c.latest_outcome)
+CURRENT_AT = case((findings.c.id.is_(None), checks.c.latest_at), else_=results.c.at)
 # Findings, joined to their last result and to the tables that `CHECK_ID` and `CHECK_NAME` need.
 NAMED_FINDINGS = (
     findings.join(checks)

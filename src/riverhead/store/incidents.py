@@ -1,16 +1,18 @@
 """Read and write incidents and their timelines."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import ColumnElement, Connection, case, func, select
+from sqlalchemy import ColumnElement, Connection, Select, Text, case, func, or_, select, type_coerce
 
 from riverhead.domain.findings import CheckKind, Ending
-from riverhead.domain.incidents import Event, Incident, Severity
+from riverhead.domain.incidents import Event, Incident, Resolution, Severity
 from riverhead.domain.pages import Page, Paging
+from riverhead.store.checks import CHECK_ID, CHECK_NAME, NAMED_FINDINGS
 from riverhead.store.resources import resource_keys
 from riverhead.store.rows import batches, fetch, insert_in_scope, insert_new_rows, insert_rows, paged, update_rows
 from riverhead.store.schema import checks, findings, incidents, outbox, resources, timeline
@@ -39,6 +41,7 @@ class Feed(Struct, frozen=True):
     kind: CheckKind | None = None
     assignee: str | None = None
     text: str | None = None
+    roots: tuple[str, ...] = ()  # these match `text` too, since it names something that they reach
     since: datetime | None = None  # leaves out incidents that were resolved before this
 
 
@@ -48,6 +51,7 @@ def feed_page(
     """Return a page of incidents: active ones worst first, those of quiet scopes next, then the latest resolved."""
     is_active, in_incident = incidents.c.resolved_at.is_(None), findings.c.incident_id == incidents.c.id
     conditions: list[ColumnElement[bool]] = [incidents.c.scope_id.in_(scope_ids)]
+    of_findings = select(findings.c.incident_id).select_from(NAMED_FINDINGS).where(findings.c.scope_id.in_(scope_ids))
     if feed.status != "all":
         conditions.append(~is_active if feed.status == "resolved" else is_active)
     if feed.status in ("open", "acknowledged"):
@@ -55,13 +59,13 @@ def feed_page(
     if feed.severity:
         conditions.append(incidents.c.severity == feed.severity)
     if feed.kind:
-        conditions.append(select(findings.c.id).join(checks).where(in_incident, checks.c.kind == feed.kind).exists())
+        # A late or slow job fails a pipeline metric.
+        is_of_kind = (checks.c.kind == feed.kind) | (resources.c.type == feed.kind)
+        conditions.append(incidents.c.id.in_(of_findings.where(is_of_kind)))
     if feed.assignee:
         conditions.append(incidents.c.assignee.icontains(feed.assignee, autoescape=True))
     if feed.text:
-        named = select(resources.c.id).where(resources.c.id == incidents.c.root_id)
-        named = named.where(resources.c.public_id.icontains(feed.text, autoescape=True))
-        conditions.append(incidents.c.title.icontains(feed.text, autoescape=True) | named.exists())
+        conditions.append(_mentions(feed.text.removesuffix(" (confirmed)"), feed.roots, of_findings))
     if feed.since:
         conditions.append(is_active | (incidents.c.resolved_at >= feed.since))
 
@@ -73,6 +77,36 @@ def feed_page(
     keys, total = paged(db, query, paging)
     found = incidents_by_id(db, [key for (key,) in keys])
     return Page([found[key] for (key,) in keys], total)
+
+
+def _mentions(text: str, roots: Sequence[str], of_findings: "Select[Any]") -> ColumnElement[bool]:
+    """Return the condition that an incident has this number, or this text in its title, reasons, root or checks."""
+    if re.fullmatch(r"#[0-9]{1,18}", text):
+        return incidents.c.id == int(text[1:])
+
+    def in_any(*columns: ColumnElement[Any]) -> ColumnElement[bool]:
+        return or_(*(column.icontains(text, autoescape=True) for column in columns))
+
+    names = resources.c["public_id", "name"]
+    return or_(
+        in_any(*incidents.c["title", "ticket_id", "assignee"], type_coerce(incidents.c.reasons, Text)),
+        select(resources.c.id)
+        .where(resources.c.id == incidents.c.root_id, in_any(*names) | resources.c.public_id.in_(roots))
+        .exists(),
+        incidents.c.id.in_(of_findings.where(in_any(CHECK_ID, CHECK_NAME, *names))),
+        incidents.c.id == (int(text) if re.fullmatch(r"[0-9]{1,18}", text) else 0),
+    )
+
+
+def milestones(
+    db: Connection, scope_ids: Collection[int], since: datetime
+) -> list[tuple[datetime, datetime | None, datetime | None]]:
+    """Return when each incident since then was opened, acknowledged and resolved, unless it joined another."""
+    taken = select(func.min(timeline.c.at)).where(timeline.c.incident_id == incidents.c.id)
+    taken = taken.where(timeline.c.kind == "acknowledged")
+    query = select(incidents.c.opened_at, taken.scalar_subquery(), incidents.c.resolved_at)
+    is_own = func.coalesce(incidents.c.resolution, "").not_in([Resolution.MERGED, Resolution.REGROUPED])
+    return fetch(db, query.where(incidents.c.scope_id.in_(scope_ids), incidents.c.opened_at >= since, is_own))
 
 
 def incidents_by_id(db: Connection, ids: Collection[int]) -> dict[int, Incident]:
@@ -98,6 +132,28 @@ def add_events(db: Connection, events: Iterable[tuple[int, Event]]) -> None:
 def timeline_of(db: Connection, incident_id: int) -> list[Event]:
     query = select(*timeline.c[Event.__struct_fields__]).where(timeline.c.incident_id == incident_id)
     return [Event(*row) for row in fetch(db, query.order_by(timeline.c.id))]
+
+
+def timeline_with_merged(db: Connection, incident_id: int) -> list[Event]:
+    """Return an incident's timeline, with the notes and tickets of those that were merged into it."""
+    query = select(*timeline.c["id", "incident_id"], *timeline.c[Event.__struct_fields__])
+    rows, merged = fetch(db, query.where(timeline.c.incident_id == incident_id)), [incident_id]
+    while any(row.kind == "merged" for row in rows) and (
+        merged := list(db.scalars(select(incidents.c.id).where(incidents.c.merged_into.in_(merged))))
+    ):
+        rows += fetch(db, query.where(timeline.c.incident_id.in_(merged), timeline.c.kind.in_(["note", "ticket"])))
+    return [
+        Event(at, actor, kind, text if key == incident_id else f"On #{key}: {text}")
+        for _, key, at, actor, kind, text in sorted(rows)
+    ]
+
+
+def last_opened_with(db: Connection, scope_id: int, text: str) -> int | None:
+    """Return the latest active incident whose first event begins with this text."""
+    query = select(func.max(incidents.c.id)).join_from(incidents, timeline).filter_by(kind="opened")
+    query = query.where(incidents.c.scope_id == scope_id, incidents.c.resolved_at.is_(None))
+    found: int | None = db.scalar(query.where(timeline.c.text.startswith(text, autoescape=True)))
+    return found
 
 
 def end_findings(db: Connection, incident_id: int, at: datetime) -> None:

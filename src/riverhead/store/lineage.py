@@ -136,8 +136,8 @@ class ProjectIndex:
             )
 
 
-def project_index(db: Connection, scope_id: int) -> ProjectIndex:
+def project_index(db: Connection, scope_id: int, *, nodes_unchanged: bool = False) -> ProjectIndex:
     """Return an index for reading. A server loads the graph again only when it has changed."""
-    index = copy.copy(load_cached(db, scope_id, ProjectIndex))
+    index = copy.copy(load_cached(db, scope_id, ProjectIndex, nodes_unchanged=nodes_unchanged))
     index._db, index._rows, index.nodes = db, dict(index._rows), dict(index.nodes)
     return index

@@ -18,11 +18,16 @@ class ScopeCache:
         self.lock = threading.Lock()
 
 
-def load_cached(db: Connection, scope_id: int, load: Callable[[Connection, int], T]) -> T:
-    """Return what `load` returns, from the store's cache if it has one. The caller must not change the value."""
+def load_cached(
+    db: Connection, scope_id: int, load: Callable[[Connection, int], T], *, nodes_unchanged: bool = False
+) -> T:
+    """Return what `load` returns, from the store's cache if it has one. The caller must not change the value.
+
+    A transaction that writes may be rolled back, so it uses the cache only if it has left the nodes unchanged.
+    """
     options = db.get_execution_options()
     cache: ScopeCache | None = options.get("scope_cache")
-    if cache is None or options["writes"]:
+    if cache is None or (options["writes"] and not nodes_unchanged):
         return load(db, scope_id)
     sums = (func.sum(column) for column in nodes.c["id", "definition_id", "compiled_id"])
     query = select(*sums, func.max(nodes.c.state_since), func.count().filter(IN_PROJECT))

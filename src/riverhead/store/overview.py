@@ -2,17 +2,28 @@
 
 from collections import Counter, defaultdict
 from datetime import datetime
+from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import Connection, case, func, literal_column, select
+from msgspec.structs import replace
+from sqlalchemy import ColumnElement, Connection, Join, case, func, literal_column, select
 
 from riverhead.domain.clock_skew import TOLERANCE
 from riverhead.domain.definitions import TEST_TYPES
 from riverhead.domain.findings import CheckKind
 from riverhead.domain.monitors import COMMAND
+from riverhead.domain.resources import name_key
 from riverhead.domain.runs import Outcome
 from riverhead.lineage.graph import Graph
-from riverhead.store.checks import CHECK_ID, CHECK_NAME, MONITOR_JOIN
+from riverhead.store.checks import (
+    ACTIVE_FINDING_JOIN,
+    CHECK_ID,
+    CHECK_NAME,
+    CURRENT_AT,
+    CURRENT_OUTCOME,
+    CURRENT_RESULT_JOIN,
+    MONITOR_JOIN,
+)
 from riverhead.store.memo import load_cached
 from riverhead.store.nodes import IN_PROJECT
 from riverhead.store.rows import fetch
@@ -88,26 +99,42 @@ def count_checks(db: Connection, scope_id: int) -> list[CheckCounts]:
     return [CheckCounts(name, dict(sorted(outcomes[name].items())), min(times[name])) for name in sorted(outcomes)]
 
 
-def checks_on(db: Connection, scope_id: int, public_id: str) -> list[ResourceCheck]:
-    """Return the checks of a dbt resource, a job, or a table's dbt resources, including tests that never ran."""
+def checks_on(db: Connection, scope_id: int, public_id: str, column: str | None = None) -> list[ResourceCheck]:
+    """Return the checks of a dbt resource, a job, or a table's dbt resources, including tests that never ran.
+
+    With a column, return only those that read it. A failing check has its finding's outcome, though skipped since.
+    """
     key = select(resources.c.id).filter_by(scope_id=scope_id, public_id=public_id).scalar_subquery()
     resource_keys: list[int] = list(
         db.scalars(select(resources.c.id).where((resources.c.id == key) | (resources.c.twin_id == key)))
     )
-    state = (checks.c.latest_outcome, checks.c.latest_at)
-    of_nodes = (
-        select(nodes.c.unique_id, func.coalesce(checks.c.kind, "test"), nodes.c.name, definitions.c.column_name, *state)
-        .select_from(nodes.outerjoin(checks).outerjoin(definitions, _DEFINED))
-        .where(
-            nodes.c.resource_id.in_(resource_keys), IN_PROJECT, checks.c.id.is_not(None) | nodes.c.type.in_(TEST_TYPES)
-        )
+    named = func.coalesce(monitors.c.column_name, definitions.c.column_name)
+    query = select(CHECK_ID, func.coalesce(checks.c.kind, "test"), CHECK_NAME, named, CURRENT_OUTCOME, CURRENT_AT)
+    query = query.add_columns(monitors.c.progress, results.c.signs)
+
+    def rows(start: Join, *conditions: ColumnElement[bool]) -> list[Any]:
+        joined = start.outerjoin(definitions, _DEFINED).outerjoin(monitors, MONITOR_JOIN)
+        joined = joined.outerjoin(findings, ACTIVE_FINDING_JOIN).outerjoin(results, CURRENT_RESULT_JOIN)
+        return fetch(db, query.select_from(joined).where(*conditions, _NOT_REMOVED))
+
+    of_nodes = rows(
+        nodes.join(resources).outerjoin(checks, checks.c.node_id == nodes.c.id),
+        *(nodes.c.resource_id.in_(resource_keys), IN_PROJECT, checks.c.id.is_not(None) | nodes.c.type.in_(TEST_TYPES)),
     )
-    others = select(CHECK_ID, checks.c.kind, CHECK_NAME, monitors.c.column_name, *state).select_from(
-        checks.join(resources).outerjoin(nodes, checks.c.node_id == nodes.c.id).outerjoin(monitors, MONITOR_JOIN)
+    others = rows(
+        checks.join(resources).outerjoin(nodes, checks.c.node_id == nodes.c.id),
+        *(checks.c.resource_id.in_(resource_keys), checks.c.node_id.is_(None)),
     )
-    others = others.where(checks.c.resource_id.in_(resource_keys), checks.c.node_id.is_(None), _NOT_REMOVED)
-    rows = [ResourceCheck(*row) for row in fetch(db, of_nodes) + fetch(db, others)]
-    return sorted(rows, key=lambda row: (row.kind in (CheckKind.TEST, CheckKind.MONITOR), row.name))
+    found = []
+    for *fields, progress, signs in of_nodes + others:
+        check, flagged = ResourceCheck(*fields), {sign.column for sign in signs or ()}
+        watched = progress.resolved.columns if progress and progress.resolved else ()
+        if column is None or name_key(column) in (name_key(check.column), *flagged):
+            found.append(check)
+        elif name_key(column) in watched:
+            is_elsewhere = flagged and "" not in flagged and check.outcome in (Outcome.FAIL, Outcome.WARN)
+            found.append(replace(check, outcome=Outcome.PASS) if is_elsewhere else check)
+    return sorted(found, key=lambda row: (row.kind in (CheckKind.TEST, CheckKind.MONITOR), row.name))
 
 
 def load_graph(db: Connection, scope_id: int) -> Graph:

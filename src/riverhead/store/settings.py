@@ -10,6 +10,7 @@ from msgspec import Struct
 from sqlalchemy import Connection, select
 
 from riverhead.domain.alerts import Switch
+from riverhead.domain.incidents import REPEAT_WINDOW
 from riverhead.domain.settings import Settings
 from riverhead.store.rows import fetch, insert_rows
 from riverhead.store.schema import audit, settings
@@ -103,6 +104,12 @@ def load_audit(db: Connection, scope_id: int, check_id: int) -> list[AuditEntry]
     """Return the changes to a check, newest first."""
     query = select(*audit.c[AuditEntry._fields]).filter_by(scope_id=scope_id, subject=f"check {check_id}")
     return [AuditEntry(*row) for row in fetch(db, query.order_by(audit.c.at.desc(), audit.c.id.desc()))]
+
+
+def was_just_marked(db: Connection, scope_id: int, actor: str, now: datetime, check_id: int, mark: str) -> bool:
+    """Return whether the last change to a check was this same feedback, a moment ago."""
+    latest = load_audit(db, scope_id, check_id)[:1]
+    return any((each.actor, each.new_value) == (actor, mark) and now - each.at < REPEAT_WINDOW for each in latest)
 
 
 def save_settings(

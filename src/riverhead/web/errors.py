@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import urlsplit
 
 import msgspec
 from fastapi.exceptions import RequestValidationError
@@ -15,7 +15,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from riverhead.domain.errors import NotFoundError, RiverheadError, StoreError
 from riverhead.domain.text import storable
 from riverhead.eql.errors import QueryError
-from riverhead.web.links import Links
+from riverhead.web.links import Links, local_url, with_query
 from riverhead.web.render import render
 
 
@@ -38,11 +38,17 @@ def error_response(request: Request, error: Exception) -> Response:
         headers |= {"WWW-Authenticate": "Bearer"} if problem.status == HTTPStatus.UNAUTHORIZED else {}
         return Response(msgspec.json.encode(ErrorBody(problem)), problem.status, headers, "application/json")
     if problem.status == HTTPStatus.UNAUTHORIZED:
-        wanted = f"{path}?{request.url.query}".rstrip("?") if request.method == "GET" else "/"
-        return RedirectResponse(f"/sign-in?{urlencode({'back': wanted})}", HTTPStatus.SEE_OTHER)
+        is_form = request.method != "GET"
+        wanted = urlsplit(request.headers.get("referer", "/")) if is_form else request.url
+        query = {"back": f"{wanted.path}?{wanted.query}".rstrip("?"), "unsaved": "true" if is_form else None}
+        return RedirectResponse(with_query("/sign-in", query), HTTPStatus.SEE_OTHER)
     title, person = HTTPStatus(problem.status).phrase, getattr(request.state, "person", None)
     message = error.message if isinstance(error, NotFoundError) else problem.message
-    page = render("error.html", to=Links(), title=title, message=message, person=person, method=request.method)
+    referer = urlsplit(request.headers.get("referer", "/"))
+    back = local_url(f"{referer.path}?{referer.query}")
+    page = render(
+        "error.html", to=Links(), title=title, message=message, person=person, method=request.method, back=back
+    )
     return HTMLResponse(page, problem.status, headers)
 
 

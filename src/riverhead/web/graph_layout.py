@@ -1,65 +1,110 @@
 """Lay out a lineage diagram from left to right: each node is right of its parents, and level with them if possible."""
 
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
+from unicodedata import east_asian_width
 
 from riverhead.reports.graphs import DiagramNode
 
-_BOX_HEIGHT, _COLUMN_GAP, _ROW_HEIGHT, _MARGIN = 42, 30, 54, 4
+_BOX_HEIGHT, _COLUMN_GAP, _ROW_HEIGHT, _MARGIN = 42, 36, 58, 4
 _TOP = 9  # room for the count that sits on a box's upper edge
-_LETTER_WIDTH, _PADDING, _MIN_LETTERS, _MAX_LETTERS = 7, 18, 14, 28
+_PADDING, _MIN_WIDTH, _MAX_LETTERS = 20, 100, 30
+_LABEL_PITCH, _CAPTION_PITCH = 7.2, 6.3  # of a monospaced font
+_STATES = {"cause": "root cause", "failing": "failing", "broken": "incident", "skipped": "skipped"}
+
+
+class Line(NamedTuple):
+    text: str
+    width: int  # the browser fits the text to this, whatever font it has
 
 
 class Box(NamedTuple):
     node: DiagramNode
-    label: str
+    label: Line
+    caption: Line
     x: int
     y: int
     width: int
 
 
+class Edge(NamedTuple):
+    path: str
+    role: str
+    is_on_trail: bool  # bad rows took it
+
+
 class GraphLayout(NamedTuple):
     boxes: list[Box]
-    edges: list[str]
-    trail: list[str]  # the edges that bad rows took
+    edges: list[Edge]
     width: int
     height: int
 
 
 def lay_out(nodes: Sequence[DiagramNode]) -> GraphLayout:
-    column = dict.fromkeys((node.id for node in nodes), 0)
-    for _ in nodes:  # bounded, since a made-up manifest can have a cycle
-        column |= {n.id: min(max((column[p] + 1 for p in n.parents), default=0), len(nodes)) for n in nodes}
+    column, lines = _columns(nodes), {node.key: _lines(node) for node in nodes}
     columns = defaultdict(list)
     for node in nodes:
-        columns[column[node.id]].append(node)
+        columns[column[node.key]].append(node)
 
     row: dict[str, int] = {}
     boxes: dict[str, Box] = {}
     x = _MARGIN
     for key in sorted(columns):
-        width = _PADDING + _LETTER_WIDTH * max(_MIN_LETTERS, *(len(_label(node)) for node in columns[key]))
-        wanted = {node.id: fmean([row[p] for p in node.parents if p in row] or [0]) for node in columns[key]}
+        width = max(_MIN_WIDTH, *(_PADDING + line.width for node in columns[key] for line in lines[node.key]))
+        wanted = {node.key: _wanted_row(node, row) for node in columns[key]}
         free = 0
-        for node in sorted(columns[key], key=lambda n: (wanted[n.id], not n.is_on_trail, not n.state, n.label)):
-            row[node.id] = max(free, int(wanted[node.id]))
-            free = row[node.id] + 1
-            boxes[node.id] = Box(node, _label(node), x, _TOP + row[node.id] * _ROW_HEIGHT, width)
+        for node in sorted(columns[key], key=lambda n: (wanted[n.key], not n.is_on_trail, not n.state, not n.parents)):
+            row[node.key] = free if wanted[node.key] == math.inf else max(free, int(wanted[node.key]))
+            free = row[node.key] + 1
+            boxes[node.key] = Box(node, *lines[node.key], x, _TOP + row[node.key] * _ROW_HEIGHT, width)
         x += width + _COLUMN_GAP
-    pairs = [(boxes[parent], box) for box in boxes.values() for parent in box.node.parents]
-    edges = [_edge(*pair) for pair in pairs]
-    trail = [_edge(*pair) for pair in pairs if all(box.node.is_on_trail for box in pair)]
-    height = max(box.y for box in boxes.values()) + _BOX_HEIGHT
-    return GraphLayout(list(boxes.values()), edges, trail, x - _COLUMN_GAP + _MARGIN, height + 2 * _MARGIN)
+    edges = [
+        Edge(_edge(boxes[parent], box), role, box.node.is_on_trail and boxes[parent].node.is_on_trail)
+        for box in boxes.values()
+        for parent, role in box.node.parents.items()
+    ]
+    height = max(box.y for box in boxes.values()) + _BOX_HEIGHT + _TOP
+    return GraphLayout(list(boxes.values()), edges, x - _COLUMN_GAP + _MARGIN, height + _MARGIN)
 
 
-def _label(node: DiagramNode) -> str:
+def _columns(nodes: Sequence[DiagramNode]) -> dict[str, int]:
+    """Put each node right of its parents. One with no parents moves up to its first child."""
+    column = dict.fromkeys((node.key for node in nodes), 0)
+    for _ in nodes:  # bounded, since a made-up manifest can have a cycle
+        moved = {n.key: min(max((column[p] + 1 for p in n.parents), default=0), len(nodes)) for n in nodes}
+        if moved == column:
+            break
+        column = moved
+    for first in (node for node in nodes if not node.parents):
+        column[first.key] = min((column[n.key] - 1 for n in nodes if first.key in n.parents), default=0)
+    return column
+
+
+def _wanted_row(node: DiagramNode, row: Mapping[str, int]) -> float:
+    """Return the mean row of the parents that give a node its value, or infinity if any free row will do."""
+    placed = [parent for parent in node.parents if parent in row]
+    rows = [row[parent] for parent in [each for each in placed if not node.parents[each]] or placed]
+    return fmean(rows) if rows else math.inf
+
+
+def _lines(node: DiagramNode) -> tuple[Line, Line]:
+    caption = _shortened(node.label) if node.column else node.type.replace("_", " ")
+    caption += f" · {_STATES[node.state]}" if node.state in _STATES else ""
+    return _line(_shortened(node.column or node.label), _LABEL_PITCH), _line(caption, _CAPTION_PITCH)
+
+
+def _line(text: str, pitch: float) -> Line:
+    return Line(text, round(pitch * sum(1 + (east_asian_width(letter) in "WF") for letter in text)))
+
+
+def _shortened(name: str) -> str:
     """Shorten a long name in the middle, since long names tend to differ at both ends."""
     half = _MAX_LETTERS // 2
-    return node.label if len(node.label) <= _MAX_LETTERS else f"{node.label[: half - 1]}…{node.label[-half:]}"
+    return name if len(name) <= _MAX_LETTERS else f"{name[: half - 1]}…{name[-half:]}"
 
 
 def _edge(parent: Box, child: Box) -> str:

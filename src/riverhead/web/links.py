@@ -1,8 +1,16 @@
 """Build links: URLs in the web app, and anchors in a static report."""
 
+import re
 from collections.abc import Collection, Mapping
-from typing import Any, Protocol
-from urllib.parse import urlencode
+from typing import TYPE_CHECKING, Any, Protocol
+from urllib.parse import parse_qsl, urlencode
+
+from riverhead.domain.text import storable
+
+if TYPE_CHECKING:
+    from starlette.requests import Request
+
+_LOCAL_PATH = re.compile(r"/(?!/)[\w/.~-]*", re.ASCII)
 
 
 class Scoped(Protocol):
@@ -16,14 +24,29 @@ class Links:
     """Builds the app's URLs. An id goes in the query string, since a path would not keep its slashes and dots."""
 
     def __init__(self, path: str = "/", query: Mapping[str, str] | None = None) -> None:
-        self._path, self._query = path, {name: value for name, value in (query or {}).items() if name != "done"}
+        self._path, self._query = path, dict(query or {})
         self.scope = {name: self._query[name] for name in ("project", "env") if self._query.get(name)}
+
+    @classmethod
+    def of(cls, request: "Request") -> "Links":
+        return cls(request.scope["path"], request.query_params)
 
     def page(self, name: str, **query: Any) -> str | None:
         return with_query(f"/{name}", self.scope | query)
 
     def here(self, **changes: Any) -> str | None:
         return with_query(self._path, self._query | changes)
+
+    def opening(self, key: str) -> str | None:
+        """Return this page's URL with one more node of its graph opened."""
+        url = self.here(open=".".join(filter(None, [self._query.get("open"), key])))
+        return url and f"{url}#graph"
+
+    def in_scope(self, section: str, project: str | None, environment: str | None) -> str | None:
+        """Return this page's URL in another environment. An incident or a run has only one, so its list is used."""
+        if self._path.startswith("/incidents/") or self._path == "/run":
+            return self.page(section, project=project, env=environment)
+        return self.here(project=project, env=environment, page=None, open=None)
 
     def incident(self, key: str) -> str | None:
         return self.page(f"incidents/{key}")
@@ -53,6 +76,12 @@ class Anchors(Links):
 
 def with_query(path: str, query: Mapping[str, Any]) -> str:
     return f"{path}?{urlencode({name: value for name, value in query.items() if value not in (None, '')})}".rstrip("?")
+
+
+def local_url(url: str) -> str:
+    """Return a path on this server, never one of another site."""
+    path, _, query = storable(url).partition("?")
+    return with_query(path if _LOCAL_PATH.fullmatch(path) else "/", dict(parse_qsl(query)))
 
 
 def external(url: str | None) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from riverhead.domain.formats import duration, join_some, plural
+from riverhead.domain.formats import clock_time, join_some, plural
 from riverhead.domain.markdown import as_code, table
 from riverhead.reports.incidents import IncidentPage
 from riverhead.reports.report import Report
@@ -17,7 +17,8 @@ def as_markdown(report: Report) -> str:
 def _lines(report: Report) -> Iterator[str]:
     overview = report.overview
     active = [page for page in report.details if not page.detail.resolved_at]
-    yield f"## Riverhead: {plural(overview.incidents.total, 'active incident')}\n"
+    still = f", and {plural(overview.dismissed.total, 'check')} still failing" if overview.dismissed.total else ""
+    yield f"## Riverhead: {plural(overview.incidents.total, 'active incident')}{still}\n"
     if not overview.scopes:
         yield "Nothing is recorded yet.\n"
     for scope in overview.scopes:
@@ -26,6 +27,8 @@ def _lines(report: Report) -> Iterator[str]:
         )
         trust = [f"trust {scope.trust.score}"] if scope.trust else []
         yield f"- {as_code(f'{scope.project}/{scope.environment}')}: {'; '.join([*trust, *counts])}"
+    if dismissed := [each.name for each in overview.dismissed.items]:
+        yield f"\nResolved by hand, and not passed since: {', '.join(map(as_code, dismissed))}."
     for page in active:
         yield from _incident(page)
     if rest := overview.incidents.total - len(active):
@@ -33,16 +36,23 @@ def _lines(report: Report) -> Iterator[str]:
     if runs := report.runs.items[:_MAX_RUNS]:
         yield "\n### Recent runs\n"
         rows = (
-            (run.outcome, as_code(run.job_name), f"{run.started_at:%Y-%m-%d %H:%M}", duration(run.seconds))
+            (
+                run.outcome,
+                as_code(run.job_name),
+                as_code(run.environment),
+                f"{run.started_at:%Y-%m-%d %H:%M}",
+                clock_time(run.seconds),
+            )
             for run in runs
         )
-        yield from table(("outcome", "job", "started (UTC)", "duration"), rows)
+        yield from table(("outcome", "job", "environment", "started (UTC)", "duration"), rows)
 
 
 def _incident(page: IncidentPage) -> Iterator[str]:
     incident = page.detail
     yield f"\n### {incident.severity.capitalize()}: {as_code(incident.heading)}\n"
-    yield f"Incident {incident.id}, {incident.status}. Root cause: {as_code(page.root_name)}.\n"
+    place = as_code(incident.environment)
+    yield f"Incident {incident.id} in {place}, {incident.status}. Root cause: {as_code(page.root_name)}.\n"
     yield from (f"- {as_code(reason)}" for reason in incident.reasons)
     if incident.affected:
         yield f"- Affects {as_code(join_some([each.name for each in incident.affected], 6))}"

@@ -2,7 +2,12 @@
 
 import csv
 import io
-from typing import Annotated, Any, Literal
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from fastapi import APIRouter, Depends, Query
@@ -13,23 +18,27 @@ from riverhead.catalog.search import ResourceView, search_page
 from riverhead.domain.errors import NotFoundError, RiverheadError, StoreError
 from riverhead.domain.findings import CheckKind
 from riverhead.domain.incidents import Severity
-from riverhead.domain.pages import Paging
+from riverhead.domain.pages import Page, Paging
 from riverhead.domain.resources import TYPES
+from riverhead.domain.targets import TargetIdentity
 from riverhead.domain.text import spreadsheet_row
 from riverhead.eql.fields import FIELDS, RELATIONS
 from riverhead.metrics.detail import show_metrics
-from riverhead.reports import incidents, overview, resources, runs, tests
+from riverhead.reports import incidents, overview, resources, runs, search, tests
+from riverhead.reports.sources import list_sources
+from riverhead.runtime.context import Context
 from riverhead.server.startup import scope_names, server_settings
 from riverhead.web.access import COOKIE
+from riverhead.web.answers import NOTICE_COOKIE, notice_of, redirect
 from riverhead.web.api.read import MAX_SEARCH_SECONDS, StatusFilter
-from riverhead.web.forms import CONFIRMATIONS
 from riverhead.web.links import Links
 from riverhead.web.render import render
 from riverhead.web.request import Reader, RequestContext
 
+T = TypeVar("T")
 router = APIRouter()
 
-_ROWS_PER_PAGE, _MAX_CSV_ROWS = 50, 100_000
+_ROWS_PER_PAGE, _MAX_CSV_ROWS, _MAX_OPENED = 50, 100_000, 60
 _VOCABULARY = {
     "fields": {field.name.removesuffix("KEY"): [field.type, field.help] for field in FIELDS},
     "relations": RELATIONS,
@@ -44,22 +53,47 @@ async def _paging(page: Annotated[int, Query(ge=1, le=10**7)] = 1) -> Paging:
 PagingParams = Annotated[Paging, Depends(_paging)]
 
 
+async def _opened(open: Annotated[str, Query(max_length=9 * _MAX_OPENED)] = "") -> list[str]:
+    return open.split(".")
+
+
+Opened = Annotated[list[str], Depends(_opened)]  # the keys of the nodes from which a graph was opened further
+
+
 def _page(request: RequestContext, template: str, **values: Any) -> Response:
-    http, context = request.http, request.context
-    return HTMLResponse(
+    """Render a page. A list that is opened past its end leads to its last page, since an empty one says all is well."""
+    http, context, found = request.http, request.context, values.get("found")
+    to, notice = Links.of(http), notice_of(http)
+    if isinstance(found, Page) and values["paging"].offset and not found.items:
+        last = min(math.ceil(found.total / _ROWS_PER_PAGE), values["paging"].offset // _ROWS_PER_PAGE)
+        return redirect(to.here(page=last if last > 1 else None) or "/")
+    response = HTMLResponse(
         render(
             template,
-            to=Links(http.url.path, http.query_params),
+            to=to,
             person=request.person,
             may=request.person.may,
             has_signed_in=COOKIE in http.cookies,
             now=context.clock(),
             scopes=scope_names(context),
-            done=CONFIRMATIONS.get(http.query_params.get("done", "")),
+            notice=notice,
             warnings=list(dict.fromkeys(request.warnings)),
             **values,
         )
     )
+    if notice:
+        response.delete_cookie(NOTICE_COOKIE)
+    return response
+
+
+def _in_production(request: RequestContext, load: Callable[[Context], T]) -> T:
+    """Load what several environments may have. A link that names none means production, if that has it."""
+    context = request.context
+    names = {name for _, name in scope_names(context)} if not context.environment else set()
+    for name in sorted(name for name in names if len(names) > 1 and TargetIdentity(name).is_named_production):
+        with suppress(NotFoundError):
+            return load(replace(context, environment=name))
+    return load(context)
 
 
 @router.get("/")
@@ -83,9 +117,17 @@ def feed_page(
 
 
 @router.get("/incidents/{key}")
-def incident_page(request: Reader, key: int) -> Response:
-    [page] = incidents.incident_pages(request.context, [key])
-    return _page(request, "incident.html", page=page, has_model=bool(server_settings(request.context).ai.url))
+def incident_page(request: Reader, key: int, opened: Opened) -> Response:
+    return render_incident(request, key, opened, {}, None)
+
+
+def render_incident(
+    request: RequestContext, key: int, opened: Sequence[str], typed: Mapping[str, Any], problem: str | None
+) -> Response:
+    """Render an incident's page. After a form was refused, `typed` has what it held and `problem` says why."""
+    [page] = incidents.incident_pages(request.context, [key], opened)
+    has_model = bool(server_settings(request.context).ai.url)
+    return _page(request, "incident.html", page=page, typed=typed, problem=problem, has_model=has_model)
 
 
 @router.get("/catalog")
@@ -97,7 +139,17 @@ def catalog_page(request: Reader, paging: PagingParams, q: str = "") -> Response
         raise
     except RiverheadError as invalid:
         error = invalid
-    return _page(request, "catalog.html", q=q, paging=paging, found=found, error=error, vocabulary=_VOCABULARY)
+    above = search.broken_above(request.context, found.items) if found and found.items else set()
+    is_name = q.strip() and not (found and found.total) and (error or not re.search(r"[=<>(']", q))
+    elsewhere = search.find_elsewhere(request.context, q.strip().strip('"')) if is_name else None
+    values = {"found": found, "above": above, "elsewhere": elsewhere, "vocabulary": _VOCABULARY}
+    is_found = elsewhere and (elsewhere.hits or q.strip().startswith("#"))  # EQL takes `#2` for a comment
+    return _page(request, "catalog.html", q=q, paging=paging, error=None if is_found else error, **values)
+
+
+@router.get("/sources")
+def sources_page(request: Reader, paging: PagingParams, text: str = "") -> Response:
+    return _page(request, "sources.html", text=text, paging=paging, found=list_sources(request.context, text, paging))
 
 
 @router.get("/catalog.csv")
@@ -115,15 +167,16 @@ def catalog_file(request: Reader, q: str = "") -> Response:
 
 @router.get("/resource")
 def resource_page(
-    request: Reader, paging: PagingParams, id: str, tab: resources.Tab = "overview", column: str = ""
+    request: Reader, paging: PagingParams, opened: Opened, id: str, tab: resources.Tab = "overview", column: str = ""
 ) -> Response:
-    page = resources.resource_page(request.context, id, tab, column, paging)
-    return _page(request, "resource.html", page=page, tab=tab, paging=paging)
+    page = _in_production(request, lambda here: resources.resource_page(here, id, tab, column.strip(), paging, opened))
+    found = page.job_runs or page.results or page.charts
+    return _page(request, "resource.html", page=page, tab=tab, paging=paging, found=found)
 
 
 @router.get("/metric")
 def metric_page(request: Reader, id: str, tab: Literal["overview", "timeline", "audit"] = "overview") -> Response:
-    metric = show_metrics(request.context, id, ask_model=False)[0]
+    metric = _in_production(request, lambda here: show_metrics(here, id, ask_model=False)[0])
     return _page(
         request, "metric.html", metric=metric, tab=tab, has_model=bool(server_settings(request.context).ai.url)
     )
@@ -131,16 +184,22 @@ def metric_page(request: Reader, id: str, tab: Literal["overview", "timeline", "
 
 @router.get("/runs")
 def runs_page(
-    request: Reader, paging: PagingParams, tab: Literal["runs", "commands", "jobs", "models"] = "runs"
+    request: Reader,
+    paging: PagingParams,
+    tab: Literal["runs", "commands", "jobs", "models"] = "runs",
+    text: str = "",
+    failed: bool = False,
 ) -> Response:
     found: object
     if tab == "jobs":
-        found = runs.list_jobs(request.context, paging)
+        found = runs.list_jobs(request.context, paging, text.strip())
     elif tab == "models":
         found = runs.model_durations(request.context)
+    elif tab == "commands":
+        found = runs.list_commands(request.context, paging, text.strip())
     else:
-        found = runs.list_runs(request.context, paging, commands=tab == "commands")
-    return _page(request, "runs.html", tab=tab, paging=paging, found=found)
+        found = runs.list_runs(request.context, paging, text.strip(), failed=failed)
+    return _page(request, "runs.html", text=text, failed=failed, tab=tab, paging=paging, found=found)
 
 
 @router.get("/run")
@@ -164,4 +223,5 @@ def tests_page(
 
 @router.get("/test")
 def test_page(request: Reader, paging: PagingParams, id: str) -> Response:
-    return _page(request, "test.html", page=tests.show_test(request.context, id, paging), paging=paging)
+    page = _in_production(request, lambda here: tests.show_test(here, id, paging))
+    return _page(request, "test.html", page=page, paging=paging, found=page.results)

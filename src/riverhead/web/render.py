@@ -2,22 +2,27 @@
 
 import base64
 import hashlib
+import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
+from riverhead.catalog.search import ResourceView
 from riverhead.detect.sentences import amount, span
-from riverhead.domain.formats import duration, join_some, plural, truncate
+from riverhead.domain.formats import bucket_text, clock_time, duration, join_some, period_text, plural, truncate
+from riverhead.domain.incidents import Severity
 from riverhead.domain.metrics import Shape
 from riverhead.domain.self_checks import self_check_of
 from riverhead.domain.text import cell_text, plain
 from riverhead.incidents.core import investigation_text
 from riverhead.reports.report import Report
 from riverhead.web import charts, graph_layout
-from riverhead.web.links import Anchors, external
+from riverhead.web.links import Anchors, Links, external
 
 _KINDS = {
     "run": "Build",
@@ -29,17 +34,36 @@ _KINDS = {
 }
 
 
-def _clock_time(seconds: float | None) -> str:
-    if seconds is None:
-        return ""
-    if seconds < 60:
-        return f"{seconds:.{2 if seconds < 1 else 1}f} s"
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
-
-
 def _utc(at: datetime) -> str:
     return f"{at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def _named(name: str, unique_id: str) -> str:
+    """Name a source after its dbt source, as the commands and alerts do."""
+    return unique_id.split(".", 2)[-1] if unique_id.startswith("source.") else name
+
+
+def _full_name(resource: ResourceView) -> str:
+    if not (table := resource.parent):
+        return _named(resource.name, resource.id)
+    is_dbt = resource.type == "dbt_column"
+    return f"{table.split('.', 2)[-1] if is_dbt else resource.object_name or table}.{resource.name}"
+
+
+def _linked(text: str, to: Links) -> Markup:
+    """Link each incident's number in one of Riverhead's own sentences."""
+    parts = re.split(r"(?<![\w&])#([0-9]{1,18})\b", text)
+    link = Markup('<a href="{}">#{}</a>')
+    return Markup().join(
+        part if at % 2 == 0 else link.format(url, part) if (url := to.incident(part)) else f"#{part}"
+        for at, part in enumerate(parts)
+    )
+
+
+def _labelled(rows: Markup, columns: Sequence[str]) -> Markup:
+    """Give each cell its column's name, which a phone shows beside it. Users' text in `rows` is already escaped."""
+    names = cycle(escape(column.partition("|")[0]) for column in columns)
+    return Markup(re.sub(r"<td\b", lambda _: f'<td data-label="{next(names)}"', rows))
 
 
 _TEMPLATES = Environment(
@@ -54,21 +78,35 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters |= {
     "amount": lambda value, shape: "" if value is None else amount(value, Shape(shape)),
     "cell": cell_text,
-    "clock_time": _clock_time,
+    "clock_time": clock_time,
     "count_of": plural,
     "shorten": truncate,
     "duration": duration,
     "external": external,
+    "full_name": _full_name,
+    "labelled": _labelled,
+    "linked": _linked,
+    "named": _named,
     "number": lambda value: "" if value is None else f"{value:,}",
     "plain": plain,
     "join_some": join_some,
     "utc": _utc,
 }
 _TEMPLATES.globals |= {"draw": charts, "lay_out": graph_layout.lay_out, "KINDS": _KINDS, "self_check_of": self_check_of}
-_TEMPLATES.globals["investigated"] = investigation_text
+_TEMPLATES.globals |= {"investigated": investigation_text, "period": period_text, "bucket": bucket_text}
+_TEMPLATES.globals["SEVERITIES"] = [(each, each.capitalize()) for each in reversed(Severity)]
 _TEMPLATES.globals["expected"] = lambda low, high, shape: span(low, high, Shape(shape))
 # These defaults are for the report and the error page, which do not set them.
-_TEMPLATES.globals |= {"person": None, "may": (), "now": None, "scopes": (), "warnings": (), "done": None}
+_TEMPLATES.globals |= {
+    "person": None,
+    "may": (),
+    "now": None,
+    "scopes": (),
+    "warnings": (),
+    "notice": None,
+    "typed": {},
+    "problem": None,
+}
 
 
 def render(template: str, **values: Any) -> str:

@@ -22,7 +22,7 @@ from riverhead.domain.errors import RiverheadError
 from riverhead.integrations.elementary.incidents.files import MAX_BYTES
 from riverhead.runtime.context import Context
 from riverhead.server.startup import hold_store_open, scope_names, server_settings
-from riverhead.web import forms, pages
+from riverhead.web import forms, incident_form, pages, switch_form, triage_form
 from riverhead.web.access import Access, Guard
 from riverhead.web.api import openapi, read, write  # noqa: F401 - they add their routes
 from riverhead.web.errors import error_response
@@ -64,7 +64,14 @@ def create_app(context: Context, access: Access) -> FastAPI:
 
     app = FastAPI(lifespan=lifespan, openapi_url=None, redirect_slashes=False)
     app.state.context, app.state.access, app.state.timer = context, access, timer
-    for router in (openapi.router, pages.router, forms.router):
+    for router in (
+        openapi.router,
+        pages.router,
+        forms.router,
+        incident_form.router,
+        triage_form.router,
+        switch_form.router,
+    ):
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     document = cache(openapi.openapi_document)

@@ -12,7 +12,7 @@ from riverhead.domain.findings import CheckKind
 # What each EQL query selects: resource keys, each with a lower-case column name if only that column was selected.
 Selections = Mapping[str, Set[tuple[int, str | None]]]
 
-MUTED, TESTS_OFF = "muted", "alerts for dbt tests are off"
+MUTED, TESTS_OFF, CHECK_OFF = "muted", "alerts for dbt tests are off", "its alerts are off"
 _ALL, _SELECTION, _RESOURCE, _CHECK = range(4)
 _FILE, _META, _COMMAND = range(3)
 
@@ -40,17 +40,19 @@ def why_silenced(
     active = [switch for switch in switches if switch.until is None or now < switch.until]
     meta_votes = list(_meta_votes(finding))
 
-    def is_on(*, mutes: bool, default: bool) -> bool:
+    def is_on(*, mutes: bool, default: bool, least: int = _ALL) -> bool:
         relevant = [switch for switch in active if switch.mutes == mutes]
         # `alerts: true` in meta switches tests on, and lifts no mute.
         votes = [vote for vote in meta_votes if not (mutes and vote.is_on)]
         votes += _switch_votes(finding, relevant, selections)
+        votes = [vote for vote in votes if vote.specificity >= least]
         return max(reversed(votes), key=lambda vote: (vote.specificity, vote.source)).is_on if votes else default
 
     if not is_on(mutes=True, default=True):
         return MUTED
-    is_opt_in = finding.kind == CheckKind.TEST and not finding.skips_models
-    return TESTS_OFF if is_opt_in and not is_on(mutes=False, default=False) else None
+    if finding.kind != CheckKind.TEST:  # `disable` is for tests, unless it names this very check
+        return None if is_on(mutes=False, default=True, least=_CHECK) else CHECK_OFF
+    return None if finding.skips_models or is_on(mutes=False, default=False) else TESTS_OFF
 
 
 def _meta_votes(finding: AlertFinding) -> Iterator[_Vote]:

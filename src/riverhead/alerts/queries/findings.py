@@ -22,6 +22,10 @@ from riverhead.store.rows import fetch, fetch_in
 from riverhead.store.schema import checks, definitions, findings, invocations, monitors, nodes, resources, results
 
 _MAX_STEPS = 5_000
+_HAS_OWN_NAME = checks.c.node_id.is_(None) | (checks.c.kind == CheckKind.SOURCE_FRESHNESS)
+_NAMED_CHECKS = (
+    checks.join(resources).outerjoin(nodes, checks.c.node_id == nodes.c.id).outerjoin(monitors, MONITOR_JOIN)
+)
 FailedStep = tuple[int, str, datetime]  # the job's key, the job run id, and when the step finished
 
 
@@ -134,12 +138,17 @@ def last_steps(db: Connection, job_key: int) -> list[JobStep]:
     return [JobStep(*row) for row in fetch(db, query.limit(_MAX_STEPS))]
 
 
+def check_keys(db: Connection, scope_id: int, names: Collection[str]) -> list[int]:
+    """Return the keys of the current checks with these ids or names, or with no names of all of them."""
+    query = select(checks.c.id).select_from(_NAMED_CHECKS).where(checks.c.scope_id == scope_id)
+    query = query.where(checks.c.node_id.is_(None) | IN_PROJECT, monitors.c.removed_at.is_(None))
+    return list(db.scalars(query.where(CHECK_ID.in_(names) | CHECK_NAME.in_(names)) if names else query))
+
+
 def check_names(db: Connection, scope_id: int) -> set[str]:
     """Return every name that a switch can refer to, in lower case."""
     of_nodes = select(*nodes.c["unique_id", "name"]).where(nodes.c.scope_id == scope_id, nodes.c.type != "macro")
-    others = select(CHECK_ID, CHECK_NAME, *resources.c["public_id", "name"]).select_from(
-        checks.join(resources).outerjoin(nodes, checks.c.node_id == nodes.c.id).outerjoin(monitors, MONITOR_JOIN)
-    )
-    rows = fetch(db, of_nodes) + fetch(db, others.where(checks.c.scope_id == scope_id, checks.c.node_id.is_(None)))
+    others = select(CHECK_ID, CHECK_NAME, *resources.c["public_id", "name"]).select_from(_NAMED_CHECKS)
+    rows = fetch(db, of_nodes) + fetch(db, others.where(checks.c.scope_id == scope_id, _HAS_OWN_NAME))
     names = {name.lower() for row in rows for name in row}
     return names | {name.split(".", 2)[-1] for name in names if name.startswith("source.")}

@@ -12,7 +12,8 @@ from riverhead.domain.runs import Outcome
 _POINTS_FOR_CHECKS = 50
 _POINTS_FOR_COVERAGE = (20, 10, 5)  # with no quality dimension tested, with one, and with two
 _POINTS_PER_INCIDENT, _MAX_DIRECT, _MAX_UPSTREAM = 10, 2, 3
-_CAPS = {Outcome.ERROR: 49, Outcome.FAIL: 49, Outcome.WARN: 79}
+_CAPS = {**dict.fromkeys((Outcome.ERROR, Outcome.FAIL), (49, "a failing check")), Outcome.WARN: (79, "a warning")}
+_CAP_FOR_INCIDENTS = 79, "an active incident"
 _HEALTH = {Outcome.PASS: 1.0, Outcome.WARN: 0.5}
 
 Place = tuple[int, str]  # a vertex of lineage, and one of its columns or ""
@@ -29,26 +30,29 @@ class CheckStatus(NamedTuple):
 
 def score_resources(
     resources: Iterable[tuple[int, str, int, str]],
-    checks: Iterable[tuple[Place, CheckStatus]],
+    checks: Iterable[tuple[int, Collection[str], CheckStatus]],
     incidents: Mapping[Place, set[str]],
     children: Mapping[int, list[int]],
 ) -> dict[int | None, Trust]:
     """Return the score of each resource that has checks, by key. Each resource is a key, type, vertex and column.
 
-    A column's checks also count for its table, and a table's incidents also count for everything downstream.
+    Each check comes with its vertex and columns. A column's checks also count for its table. A table's incidents also
+    count for everything downstream, and for its own columns unless they are on other columns.
     """
     checks_at = defaultdict(list)
-    for (vertex, column), check in checks:
-        for name in {"", column}:
+    for vertex, columns, check in checks:
+        for name in {"", *columns}:
             checks_at[vertex, name].append(check)
     on_table = {vertex: names for (vertex, column), names in incidents.items() if not column}
     above = _incidents_upstream(children, on_table)
+    on_columns = {(vertex, name) for (vertex, column), names in incidents.items() if column for name in names}
     by_place: dict[Place, Trust] = {}
     scores: dict[int | None, Trust] = {}
     for key, kind, vertex, column in resources:
         if (at := (vertex, column)) in checks_at:
             if at not in by_place:
-                upstream = above.get(vertex, set()) - on_table.get(vertex, set())
+                of_table = {name for name in on_table.get(vertex, ()) if (vertex, name) not in on_columns}
+                upstream = (above.get(vertex, set()) | of_table) - incidents.get(at, set())
                 holds_data = not column and kind != "job"
                 by_place[at] = _score(checks_at[at], incidents.get(at, ()), upstream, holds_data=holds_data)
             scores[key] = by_place[at]
@@ -82,7 +86,7 @@ def _score(
         if counted := sorted(names)[:limit]:
             reason = f"{'incidents' if len(counted) > 1 else 'an incident'} {where}: {', '.join(counted)}"
             deductions.append(Deduction(_POINTS_PER_INCIDENT * len(counted), reason))
-    return _capped(deductions, (check.outcome for check in checks))
+    return _capped(deductions, (check.outcome for check in checks), has_incident=bool(direct or upstream))
 
 
 def trust_of_project(scores: Sequence[tuple[int, str]], outcomes: Iterable[Outcome]) -> Trust:
@@ -109,10 +113,10 @@ def _deductions_for_checks(checks: Sequence[CheckStatus]) -> list[Deduction]:
     return deductions
 
 
-def _capped(deductions: list[Deduction], outcomes: Iterable[Outcome]) -> Trust:
+def _capped(deductions: list[Deduction], outcomes: Iterable[Outcome], *, has_incident: bool = False) -> Trust:
     score = max(0, 100 - sum(each.points for each in deductions))
-    cap = min((_CAPS.get(outcome, 100) for outcome in outcomes), default=100)
+    caps = [_CAPS.get(outcome, (100, "")) for outcome in outcomes] + [_CAP_FOR_INCIDENTS] * has_incident
+    cap, what = min(caps, default=(100, ""))
     if score > cap:
-        what = "a warning" if cap == _CAPS[Outcome.WARN] else "a failing check"
         deductions = [*deductions, Deduction(score - cap, f"{what} caps the score at {cap}")]
     return Trust(min(score, cap), tuple(deductions))

@@ -10,9 +10,10 @@ from riverhead.catalog.queries.trust import ENTRY_INCIDENT, update_trust
 from riverhead.domain.builtin_tests import origin_of_test
 from riverhead.domain.findings import CheckKind
 from riverhead.domain.incidents import MACHINE, Incident, severity_of_kind
-from riverhead.domain.resources import AttachedIncident, Resource
+from riverhead.domain.resources import AttachedIncident, Resource, name_key
 from riverhead.domain.runs import Outcome
 from riverhead.store.checks import CHECK_ID, CHECK_NAME, MONITOR_JOIN
+from riverhead.store.functions import json_member
 from riverhead.store.incidents import active_incidents
 from riverhead.store.resources import resource_keys
 from riverhead.store.rows import batches, fetch, fetch_in, insert_rows
@@ -183,3 +184,18 @@ def _own_entry(incident: Incident, asset: Resource, test: _Test, column: str) ->
 def resources_with_incidents(db: Connection, scope_id: int) -> list[str]:
     query = select(resources.c.public_id).where(resources.c.active_incidents_count > 0)
     return list(db.scalars(query.where(resources.c.scope_id + 0 == scope_id)))
+
+
+def columns_with_incidents(db: Connection, scope_id: int) -> set[tuple[str, str | None]]:
+    """Return the resource and the column of each entry, whether or not the catalog has that column."""
+    query = select(resources.c.public_id, json_member(attachments.c.entry, "column_name")).join_from(
+        attachments, resources
+    )
+    return {
+        (key, name_key(column) or None) for key, column in fetch(db, query.where(attachments.c.scope_id == scope_id))
+    }
+
+
+def count_imported(db: Connection, scope_ids: Collection[int]) -> int:
+    query = select(attachments.c.source, ENTRY_INCIDENT).where(attachments.c.scope_id.in_(scope_ids))
+    return len(set(fetch(db, query.where(attachments.c.source != MACHINE))))

@@ -21,7 +21,18 @@ from riverhead.store.checks import CHECK_NAME, MONITOR_JOIN
 from riverhead.store.functions import json_member
 from riverhead.store.nodes import IN_PROJECT
 from riverhead.store.rows import batches, fetch, fetch_in, insert_rows, update_rows
-from riverhead.store.schema import attachments, checks, definitions, edges, findings, monitors, nodes, resources, trust
+from riverhead.store.schema import (
+    attachments,
+    checks,
+    definitions,
+    edges,
+    findings,
+    monitors,
+    nodes,
+    resources,
+    results,
+    trust,
+)
 
 _DIMENSION_OF = {test: dimension for dimension, tests in TESTS_OF_DIMENSION.items() for test in tests}
 _DIMENSION_OF |= {name: each.traits().quality_dimension for name, each in MONITOR_TYPES.items()}
@@ -83,14 +94,18 @@ def _within_reach(
 
 def _check_statuses(
     db: Connection, scope_id: int, selected: ColumnElement[bool]
-) -> Iterator[tuple[Place, CheckStatus]]:
-    """Yield the checks that are failing or whose last decisive result was a pass, each with its place."""
+) -> Iterator[tuple[int, list[str], CheckStatus]]:
+    """Yield the checks that are failing or whose last decisive result was a pass, each with its vertex and columns."""
     active = (findings.c.scope_id == scope_id) & (findings.c.check_id == checks.c.id) & findings.c.ended_at.is_(None)
+    # A resolve by hand does not make a test pass.
+    is_bad = checks.c.latest_outcome.in_([each for each in Outcome if each.is_bad]) & checks.c.kind.in_(_DATA_CHECKS)
+    still_bad = case((is_bad & checks.c.metric.is_(None), checks.c.latest_outcome))
     query = select(
         VERTEX,
         func.coalesce(definitions.c.column_name, monitors.c.column_name),
         CHECK_NAME,
-        findings.c.outcome,
+        func.coalesce(findings.c.outcome, still_bad),
+        results.c.signs,
         *checks.c["kind", "metric"],
         func.coalesce(monitors.c.type, definitions.c.generic_name),
         definitions.c.quality_dimension,
@@ -100,12 +115,14 @@ def _check_statuses(
         .outerjoin(definitions, (nodes.c.definition_id == definitions.c.id) & (checks.c.kind == CheckKind.TEST))
         .outerjoin(monitors, MONITOR_JOIN)
         .outerjoin(findings, active)
+        .outerjoin(results, findings.c.last_result_id == results.c.id)
     )
     query = query.where(selected, checks.c.node_id.is_(None) | IN_PROJECT)
-    decided = findings.c.id.is_not(None) | (checks.c.passed_at == checks.c.decided_at)
-    for vertex, column, name, outcome, *what in fetch(db, query.where(monitors.c.removed_at.is_(None), decided)):
+    decided = findings.c.id.is_not(None) | (checks.c.passed_at == checks.c.decided_at) | still_bad.is_not(None)
+    for vertex, column, name, outcome, signs, *what in fetch(db, query.where(monitors.c.removed_at.is_(None), decided)):
         context, covers = _classify(*what)
-        yield (vertex, name_key(column)), CheckStatus(name, context, Outcome(outcome or Outcome.PASS), covers)
+        columns = [name_key(column), *(sign.column for sign in signs or ())]
+        yield vertex, columns, CheckStatus(name, context, Outcome(outcome or Outcome.PASS), covers)
 
 
 @lru_cache(maxsize=1_024)

@@ -17,6 +17,10 @@ class _Action:
 class _BulkAction(_Action):
     ids: list[int] = field(metadata={"max_length": MAX_PAGE_SIZE})
 
+    @property
+    def named(self) -> list[int]:
+        return self.ids
+
 
 @dataclass
 class Acknowledge(_BulkAction):
@@ -41,8 +45,18 @@ class Resolve(_BulkAction):
 
 
 @dataclass
+class Reopen(_BulkAction):
+    """Reopen incidents that were resolved by hand, with the findings whose checks still fail."""
+
+    name = "reopen"
+
+
+@dataclass
 class Edit(_BulkAction):
-    """Set the severity, the root or the ticket, or add a note. Null keeps a field, and "" clears a ticket field."""
+    """Set the severity, the root or the ticket, or add a note. Null keeps a field.
+
+    "" clears a ticket field, or gives the choice of the root back to Riverhead.
+    """
 
     name = "edit"
     severity: str | None = None
@@ -58,6 +72,10 @@ class Merge(_BulkAction):
     name = "merge"
     into: int | None = None
 
+    @property
+    def named(self) -> list[int]:
+        return self.ids if self.into is None else [*self.ids, self.into]
+
 
 @dataclass
 class Split(_Action):
@@ -67,5 +85,9 @@ class Split(_Action):
     id: int
     checks: list[str]
 
+    @property
+    def named(self) -> list[int]:
+        return [self.id]
 
-Action = Acknowledge | Assign | Resolve | Edit | Merge | Split
+
+Action = Acknowledge | Assign | Resolve | Reopen | Edit | Merge | Split

@@ -51,6 +51,17 @@ def inherit_triage(survivor: Incident, absorbed: Incident) -> Incident:
     )
 
 
+def merged_by_hand(survivor: Incident, absorbed: Incident) -> Incident:
+    """Return the survivor with the severity of the worse one, and its status, so that a merge hides nothing."""
+    merged = replace(
+        inherit_triage(survivor, absorbed), severity_chosen=survivor.severity_chosen or absorbed.severity_chosen
+    )
+    if survivor.severity == absorbed.severity:
+        return merged
+    worse = max(survivor, absorbed, key=lambda each: Severity(each.severity).rank)
+    return replace(merged, severity=worse.severity, status=worse.status)
+
+
 class IncidentPlanner:
     """Makes one plan for one scope."""
 
@@ -169,7 +180,13 @@ class IncidentPlanner:
         incident = old
         if joined := [member for member in members if member.active and member.id in self._plan.moves]:
             self._add_event(incident_id, "grew", f"Added {_list_checks(joined)}.")
-        if not old.root_chosen:
+        if old.root_chosen and old.root == found.root:
+            incident = replace(incident, title=found.title, reasons=(*old.reasons[:1], *found.reasons))
+        elif old.root_chosen:
+            title = f"Failures caused by {label_of(old.root, self._nodes, self._job_names)}"
+            own = f"Riverhead's own diagnosis, with {found.confidence} confidence: {found.title}."
+            incident = replace(incident, title=title, reasons=(*old.reasons[:1], own))
+        else:
             incident = replace(incident, **asdict(found))
             if found.root != old.root:
                 moved = " to ".join(label_of(root, self._nodes, self._job_names) for root in (old.root, found.root))

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
-from sqlalchemy import ColumnElement, Connection, case, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from riverhead.domain.definitions import ProjectNode
 from riverhead.domain.findings import CheckKind, Ending
@@ -13,7 +13,7 @@ from riverhead.domain.incidents import MACHINE, GroupedFinding
 from riverhead.domain.investigations import Investigation
 from riverhead.domain.runs import Outcome, Window
 from riverhead.incidents.core.skips import Skip
-from riverhead.store.checks import CHECK_ID, CHECK_NAME, FOUND_NO_ROWS, MONITOR_JOIN, RESULT_MESSAGE
+from riverhead.store.checks import AGE, CHECK_ID, CHECK_NAME, MONITOR_JOIN, RESULT_MESSAGE
 from riverhead.store.nodes import IN_PROJECT
 from riverhead.store.rows import batches, fetch, fetch_in, update_rows
 from riverhead.store.schema import (
@@ -39,7 +39,6 @@ _WITH_LAST_RESULT = (
     .outerjoin(nodes, checks.c.node_id == nodes.c.id)
     .outerjoin(monitors, MONITOR_JOIN)
 )
-_AGE = case((FOUND_NO_ROWS, None), else_=results.c.age_seconds).label("age_seconds")
 _jobs = resources.alias("jobs")
 _ENDED_BY = (
     select(func.min(timeline.c.actor))
@@ -102,7 +101,7 @@ def load_findings(db: Connection, scope_id: int, new_ids: Mapping[str, str]) -> 
 
 
 def findings_of_incident(db: Connection, incident_id: int, new_ids: Mapping[str, str]) -> list[GroupedFinding]:
-    return list(_load(db, new_ids, findings.c.incident_id == incident_id))
+    return sorted(_load(db, new_ids, findings.c.incident_id == incident_id), key=lambda finding: finding.id)
 
 
 def _load(db: Connection, new_ids: Mapping[str, str], *conditions: ColumnElement[bool]) -> Iterator[GroupedFinding]:
@@ -149,7 +148,7 @@ def with_onsets(
         .correlate(findings, checks)
         .scalar_subquery()
     )
-    query = select(findings.c.id, findings.c.passed_at, last_build.label("built_at"), results.c.at, _AGE)
+    query = select(findings.c.id, findings.c.passed_at, last_build.label("built_at"), results.c.at, AGE)
     query = query.select_from(findings.join(checks).join(results, findings.c.first_result_id == results.c.id))
     facts = {row.id: row for row in fetch_in(db, query, findings.c.id, (s.id for s in selected))}
 
@@ -206,7 +205,7 @@ def describe_findings(db: Connection, incident_ids: Iterable[int]) -> list[Findi
         *resources.c["public_id", "name"],
         definitions.c.owners,
         *findings.c["outcome", "started_at", "failed_batches", "ended_at", "ending", "recovery"],
-        *(*results.c["at", "status"], RESULT_MESSAGE, results.c.failures, _AGE),
+        *(*results.c["at", "status"], RESULT_MESSAGE, results.c.failures, AGE),
         *results.c["warn_after", "error_after"],
         _ENDED_BY.label("ended_by"),
         _BAD_AT.label("bad_at"),

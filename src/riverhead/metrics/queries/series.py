@@ -10,7 +10,17 @@ from riverhead.domain.metrics import Mark, State
 from riverhead.domain.pages import Paging
 from riverhead.monitors.views import PointView
 from riverhead.store.rows import fetch, fetch_in, paged
-from riverhead.store.schema import IS_BAD, checks, findings, point_details, points, resources, series, verdicts
+from riverhead.store.schema import (
+    IS_BAD,
+    checks,
+    findings,
+    monitors,
+    point_details,
+    points,
+    resources,
+    series,
+    verdicts,
+)
 from riverhead.store.series import BUCKET_START
 from riverhead.store.verdicts import SOURCES, VERDICT_WIDTH, read_verdict
 
@@ -37,6 +47,7 @@ class SeriesState(NamedTuple):
     latest_outcome: str | None
     outcome: str | None  # of the check's active finding
     incident_id: int | None
+    monitor: str | None  # the type of the check's monitor
 
 
 class FindingPeriod(NamedTuple):
@@ -77,11 +88,13 @@ def latest_points(db: Connection, scope_id: int, resource_ids: Collection[int] |
             *resources.c["public_id", "name"],
             *checks.c["id", "latest_outcome"],
             *findings.c["outcome", "incident_id"],
+            monitors.c.type,
         ).select_from(
             latest.outerjoin(point_details, point_details.c.id == points.c.detail_id)
             .join(source.table, source.on, isouter=source is SOURCES[-1])
             .outerjoin(checks, checks.c.id == source.table.c.check_id)
             .outerjoin(findings, active)
+            .outerjoin(monitors, monitors.c.check_id == checks.c.id)
         )
         query = query.where(series.c.scope_id == scope_id, _IN_CATALOG)
         rows = fetch(db, query) if resource_ids is None else fetch_in(db, query, series.c.resource_id, resource_ids)

@@ -2,10 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, case, select
+from msgspec.structs import replace
+from sqlalchemy import ColumnElement, Connection, Row, or_, select
 
 from riverhead.domain.findings import CheckKind
 from riverhead.domain.monitors import COMMAND, JOB_NAME
@@ -13,14 +14,16 @@ from riverhead.domain.pages import Page, Paging
 from riverhead.domain.pipeline import JOB_LATENESS
 from riverhead.domain.runs import Outcome
 from riverhead.domain.scopes import Scope
+from riverhead.reports.queries import run_results
 from riverhead.reports.queries.check_index import last_results
-from riverhead.reports.views import JobView, LateJob, ModelTimes, NodeResult, RunDetail, RunView
-from riverhead.store.checks import RESULT_MESSAGE
+from riverhead.reports.views import JobView, LateJob, ModelTimes, RunDetail, RunView
 from riverhead.store.nodes import IN_PROJECT
 from riverhead.store.rows import fetch, paged
 from riverhead.store.schema import checks, findings, invocations, job_runs, nodes, resources, results
 
-_MAX_RESULTS, _MAX_MODELS, _HISTORY_LENGTH = 300, 200, 30
+_MAX_MODELS, _HISTORY_LENGTH = 200, 30
+_SUBCOMMANDS = {"freshness": "source freshness", "generate": "docs generate"}
+_FAILED = Outcome.ERROR, Outcome.FAIL
 _JOB = (resources.c.public_id.label("job"), resources.c.name.label("job_name"))
 _INVOCATIONS = select(
     *invocations.c["id", "scope_id", "invocation_id", "job_run_key", "started_at", "finished_at", "command"],
@@ -31,25 +34,36 @@ _IN_ORDER = _INVOCATIONS.order_by(invocations.c.started_at)
 
 
 def job_run_page(
-    db: Connection, scopes: Sequence[Scope], paging: Paging, job_key: int | None = None, since: datetime | None = None
+    db: Connection,
+    scopes: Sequence[Scope],
+    paging: Paging,
+    job_key: int | None = None,
+    since: datetime | None = None,
+    text: str = "",
+    *,
+    failed: bool = False,
 ) -> Page[RunView]:
     """Return a page of job runs, newest first."""
     names, steps = _scope_names(scopes), defaultdict(list)
     query = select(job_runs).where(job_runs.c.scope_id.in_(names))
     query = query.where(job_runs.c.job_resource_id == job_key) if job_key else query
     query = query.where(job_runs.c.finished_at >= since) if since else query
+    query = query.where(job_runs.c.outcome.in_(_FAILED)) if failed else query
+    steps_matching = select(invocations.c.job_run_key).join(resources).where(_mentions(text))
+    query = query.where(job_runs.c.id.in_(steps_matching)) if text else query
     runs, total = paged(db, query.order_by(job_runs.c.finished_at.desc(), job_runs.c.id), paging)
     for step in fetch(db, _IN_ORDER.where(invocations.c.job_run_key.in_([run.id for run in runs]))):
         steps[step.job_run_key].append(step)
-    return Page([_run_view(names, steps[run.id], run) for run in runs if steps[run.id]], total)
+    return Page([_run_view(db, names, steps[run.id], run) for run in runs if steps[run.id]], total)
 
 
-def invocation_page(db: Connection, scopes: Sequence[Scope], paging: Paging) -> Page[RunView]:
+def invocation_page(db: Connection, scopes: Sequence[Scope], paging: Paging, text: str = "") -> Page[RunView]:
     """Return a page of single dbt commands, newest first."""
     names = _scope_names(scopes)
     query = _INVOCATIONS.where(invocations.c.scope_id.in_(names), invocations.c.command.is_distinct_from(COMMAND))
+    query = query.where(_mentions(text)) if text else query
     steps, total = paged(db, query.order_by(invocations.c.finished_at.desc(), invocations.c.id), paging)
-    return Page([_run_view(names, [step]) for step in steps], total)
+    return Page([_run_view(db, names, [step]) for step in steps], total)
 
 
 def find_run(db: Connection, scopes: Sequence[Scope], invocation_id: str) -> RunDetail | None:
@@ -60,16 +74,26 @@ def find_run(db: Connection, scopes: Sequence[Scope], invocation_id: str) -> Run
         return None
     run = db.execute(select(job_runs).filter_by(id=step.job_run_key)).one() if step.job_run_key else None
     steps = fetch(db, _IN_ORDER.where(invocations.c.job_run_key == run.id)) if run else [step]
-    notable = _notable_results(db, [each.id for each in steps])
-    return RunDetail(_run_view(names, steps, run), [_run_view(names, [each]) for each in steps], notable)
+    view = _run_view(db, names, steps, run)
+    notable, incident_ids = run_results.notable(db, step.scope_id, [each.id for each in steps], view)
+    return RunDetail(view, [_run_view(db, names, [each]) for each in steps], notable, incident_ids)
 
 
-def job_page(db: Connection, scopes: Sequence[Scope], paging: Paging) -> Page[JobView]:
+def with_failed_nodes(db: Connection, run: RunView) -> RunView:
+    if not any(run.outcomes.get(outcome) for outcome in _FAILED):
+        return run
+    first = select(invocations.c.job_run_key).filter_by(invocation_id=run.id).scalar_subquery()
+    keys: list[int] = list(db.scalars(select(invocations.c.id).where(invocations.c.job_run_key == first)))
+    return replace(run, failed=run_results.failed_names(db, keys, is_retried=run.attempts > 1))
+
+
+def job_page(db: Connection, scopes: Sequence[Scope], paging: Paging, text: str = "") -> Page[JobView]:
     """Return a page of jobs: those with active incidents first, then the most recently seen."""
     names, views = _scope_names(scopes), []
     late = {(job.id, job.project, job.environment): job.message for job in late_jobs(db, scopes)}
     query = select(*resources.c["id", "scope_id", "public_id", "name"]).filter_by(type="job")
     query = query.where(resources.c.name != JOB_NAME, (resources.c.scope_id + 0).in_(names))
+    query = query.where(resources.c.name.icontains(text, autoescape=True)) if text else query
     order = resources.c.active_incidents_count == 0, resources.c.last_seen_at.desc(), resources.c.id
     jobs, total = paged(db, query.order_by(*order), paging)
     latest = select(job_runs).order_by(job_runs.c.started_at.desc()).limit(_HISTORY_LENGTH)
@@ -108,15 +132,32 @@ def slowest_models(db: Connection, scopes: Sequence[Scope], since: datetime | No
     ]
 
 
+def _mentions(text: str) -> ColumnElement[bool]:
+    columns = (
+        *resources.c["name", "public_id"],
+        *invocations.c["command_line", "invocation_id", "job_run_id", "git_sha"],
+    )
+    command = "dbt " + invocations.c.command
+    return or_(*(column.icontains(text, autoescape=True) for column in (*columns, command)))
+
+
 def _scope_names(scopes: Sequence[Scope]) -> dict[int, tuple[str, str]]:
     return {scope.id: (scope.project, scope.environment) for scope in scopes}
 
 
-def _run_view(names: Mapping[int, tuple[str, str]], steps: Sequence[Row[Any]], run: Row[Any] | None = None) -> RunView:
+def _run_view(
+    db: Connection, names: Mapping[int, tuple[str, str]], steps: Sequence[Row[Any]], run: Row[Any] | None = None
+) -> RunView:
     """Combine rows of `_INVOCATIONS`, and the row of their job run if they have one."""
     first, outcomes = steps[0], sum((Counter(step.outcomes) for step in steps), Counter[str]())
+    if run and run.attempts > 1:
+        outcomes = run_results.count_last_attempts(db, [step.id for step in steps])
     worst = next((each for each in (Outcome.ERROR, Outcome.FAIL, Outcome.WARN) if outcomes[each]), Outcome.PASS)
-    words = ["dbt", first.command or "", *(["-s", *first.selected] if first.selected else [])]
+    words = [
+        "dbt",
+        _SUBCOMMANDS.get(first.command, first.command or ""),
+        *(["-s", *first.selected] if first.selected else []),
+    ]
     return RunView(
         first.invocation_id,
         *names[first.scope_id],
@@ -135,25 +176,3 @@ def _run_view(names: Mapping[int, tuple[str, str]], steps: Sequence[Row[Any]], r
         job_run_url=first.job_run_url,
         git_sha=first.git_sha,
     )
-
-
-def _notable_results(db: Connection, invocation_keys: Sequence[int]) -> list[NodeResult]:
-    """Return the results that failed or warned, then the slowest of the others."""
-    is_bad = results.c.outcome.in_([outcome for outcome in Outcome if outcome.is_bad])
-    order = case((is_bad, 0), else_=1), results.c.execution_time.desc().nulls_last(), results.c.id
-    chosen = select(results.c.id).where(results.c.invocation_key.in_(invocation_keys), results.c.node_id.is_not(None))
-    keys: list[int] = list(db.scalars(chosen.order_by(*order).limit(_MAX_RESULTS)))
-    query = select(
-        *results.c["outcome", "at", "execution_time", "thread_id", "rows_affected"],
-        RESULT_MESSAGE,
-        *results.c["compile_started_at", "execute_started_at"],
-        *nodes.c["unique_id", "name", "type"],
-    ).join_from(results, nodes, results.c.node_id == nodes.c.id)
-    return [_node_result(row) for row in fetch(db, query.where(results.c.id.in_(keys)).order_by(*order))]
-
-
-def _node_result(row: Row[Any]) -> NodeResult:
-    estimated_start = row.at - timedelta(seconds=min(max(row.execution_time or 0, 0), 10**7))
-    started_at = min(row.compile_started_at or row.execute_started_at or estimated_start, row.at)
-    node = (row.unique_id, row.name, row.type, row.outcome)
-    return NodeResult(*node, started_at, row.at, row.execution_time, row.thread_id, row.rows_affected, row.message)

@@ -102,9 +102,9 @@ def get_metric(request: Reader, id: str, generate: Generate = False) -> Page[Met
 
 
 @route("GET", "/runs")
-def list_runs(request: Reader, paging: PagingParams) -> Page[RunView]:
+def list_runs(request: Reader, paging: PagingParams, text: str = "", failed: bool = False) -> Page[RunView]:
     """List job runs, newest first."""
-    return runs.list_runs(request.context, paging)
+    return runs.list_runs(request.context, paging, text, failed=failed)
 
 
 @route("GET", "/run")

@@ -2,6 +2,7 @@
 "use strict";
 
 const root = document.documentElement;
+root.classList.add("scripted");
 if (localStorage.theme) root.dataset.theme = localStorage.theme;
 
 function switchTheme() {
@@ -17,19 +18,26 @@ function copyCommand(button) {
 
 function trackSelection(form) {
   const all = form.querySelector("[data-all]");
-  const boxes = [...form.querySelectorAll("input[type=checkbox][name]:enabled")];
+  const boxes = [...form.querySelectorAll("input[type=checkbox]:enabled:not([data-all])")];
   const update = (event) => {
-    if (event?.target === all) for (const box of boxes) box.checked = all.checked;
+    if (event.target === all) for (const box of boxes) box.checked = all.checked;
     const chosen = boxes.filter((box) => box.checked).length;
-    all.checked = chosen > 0 && chosen === boxes.length;
-    all.indeterminate = chosen > 0 && chosen < boxes.length;
-    form.querySelector("[data-chosen]").textContent = chosen ? `${chosen} selected` : "All";
-    for (const button of form.querySelectorAll("button")) button.disabled = !chosen;
+    if (chosen < boxes.length) all.checked = false;
+    all.indeterminate = chosen > 0 && !all.checked;
+    form.querySelector("[data-chosen]").textContent = all.checked ? `${all.parentElement.textContent.trim()} selected:` : `${chosen} selected:`;
+    form.classList.toggle("idle", !chosen);
+    for (const button of form.querySelectorAll(".bulk button")) button.disabled = !chosen;
   };
   if (all) {
     form.addEventListener("change", update);
-    update();
+    addEventListener("pageshow", (event) => { update(event); setTimeout(update, 0, event); }); // Back restores the ticks late
   }
+}
+
+// A note that is being typed outlasts a link or a reload.
+function keepDraft(field) {
+  field.value ||= sessionStorage.getItem(field.dataset.draft) ?? "";
+  field.addEventListener("input", () => sessionStorage.setItem(field.dataset.draft, field.value));
 }
 
 async function askForSummary(box) {
@@ -42,15 +50,35 @@ async function askForSummary(box) {
   }
 }
 
-document.addEventListener("click", ({ target }) => {
+// A double click sends a form once, so that the page shows what the first click did.
+let sending = false;
+addEventListener("pageshow", () => (sending = false));
+document.addEventListener("submit", (event) => {
+  if ((event.submitter?.formMethod || event.target.method) !== "post") return;
+  if (event.submitter?.value === "enter" && !event.target.assign_to.value.trim()) return event.preventDefault();
+  for (const field of event.target.querySelectorAll("[data-draft]")) sessionStorage.removeItem(field.dataset.draft);
+  if (sending) return event.preventDefault();
+  sending = true;
+  setTimeout(() => (sending = false), 3000);
+});
+
+document.addEventListener("click", (event) => {
+  const { target } = event;
   if (target.closest("[data-theme-switch]")) switchTheme();
-  if (target.closest("[data-back]")) history.back();
+  if (target.closest("[data-back]") && history.length > 1) {
+    event.preventDefault();
+    history.back(); // the page then still has what was typed
+  }
   if (target.matches("[data-copy]")) copyCommand(target);
   if (!target.closest(".menu")) document.querySelector(".menu")?.removeAttribute("open");
 });
 
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape") document.querySelector(".menu")?.removeAttribute("open");
+  if (event.key === "Enter" && event.target.matches("input[type=checkbox]")) {
+    event.preventDefault();
+    event.target.click();
+  }
   if (event.key === "/" && !event.target.matches("input, textarea, select") && !event.ctrlKey && !event.metaKey) {
     event.preventDefault();
     const search = document.querySelector("[data-search]");
@@ -60,6 +88,7 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll("[data-bulk]").forEach(trackSelection);
+  document.querySelectorAll("[data-draft]").forEach(keepDraft);
   document.querySelectorAll("[data-summary]").forEach(askForSummary);
   for (const shown of document.querySelectorAll(".tabs [aria-current], .graph .chosen")) {
     const box = shown.closest(".tabs, .graph");
