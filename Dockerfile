@@ -5,7 +5,7 @@ COPY pyproject.toml README.md LICENSE /source/
 COPY src /source/src
 # A hosted warehouse needs its dbt adapter: --build-arg ADAPTERS="dbt-core dbt-snowflake"
 ARG ADAPTERS=""
-RUN pip install --no-cache-dir "/source[bucket,postgres,trino]" $ADAPTERS \
+RUN pip install --no-cache-dir "/source[bucket,mcp,oidc,postgres,trino]" $ADAPTERS \
     && rm -r /source \
     && useradd --create-home riverhead \
     && install -d -o riverhead /data

@@ -9,7 +9,7 @@ setup: .venv/installed
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Riverhead needs Python 3.11 or later: try make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable '.[bigquery,bucket,clickhouse,demo,postgres,snowflake,trino,dev]'
+	$(BIN)/python -m pip install --quiet --editable '.[bigquery,bucket,clickhouse,demo,mcp,oidc,postgres,snowflake,trino,dev]'
 	touch $@
 
 demo: setup

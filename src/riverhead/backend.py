@@ -9,19 +9,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from riverhead.domain.errors import RiverheadError
-from riverhead.domain.pages import Page
+from riverhead.domain.pages import Page, Paging
 from riverhead.runtime.context import Context
 from riverhead.server.client import call_server, fetch_all_pages
 
 if TYPE_CHECKING:
     from riverhead.artifacts.command_line import DbtCommand
+    from riverhead.catalog.detail import ResourceDetail
+    from riverhead.catalog.lineage import Lineage
     from riverhead.catalog.search import ResourceView
     from riverhead.impact.core.results import Impact
     from riverhead.incidents.core.actions import Action
     from riverhead.incidents.detail import IncidentDetail
     from riverhead.incidents.views import IncidentView
     from riverhead.integrations.elementary.incidents.importer import ImportReport
+    from riverhead.metrics.views import MetricView
     from riverhead.monitors.approval import Approval
+    from riverhead.reports.incidents import Feed
     from riverhead.reports.status import Status
 
 
@@ -48,14 +52,73 @@ def list_incidents(context: Context, *, everything: bool) -> "list[IncidentView]
     return list_incidents(context, everything=everything)
 
 
-def show_incidents(context: Context, ids: Sequence[int]) -> "list[IncidentDetail]":
+def show_incidents(context: Context, ids: Sequence[int], *, ask_model: bool = True) -> "list[IncidentDetail]":
     from riverhead.incidents.detail import IncidentDetail, show_incidents
 
     if context.server_url:
         return [
-            call_server(context, f"incidents/{key}", IncidentDetail, {"generate": True}) for key in dict.fromkeys(ids)
+            call_server(context, f"incidents/{key}", IncidentDetail, {"generate": ask_model})
+            for key in dict.fromkeys(ids)
         ]
-    return show_incidents(context, ids)
+    return show_incidents(context, ids, ask_model=ask_model)
+
+
+def incident_feed(context: Context, feed: "Feed", paging: Paging) -> "Page[IncidentView]":
+    from riverhead.incidents.views import IncidentView
+    from riverhead.reports.incidents import incident_feed
+
+    query = {"status": feed.status, "text": feed.text, **paging._asdict()}
+    return (
+        call_server(context, "incidents", Page[IncidentView], query)
+        if context.server_url
+        else incident_feed(context, feed, paging)
+    )
+
+
+def search_page(context: Context, text: str, paging: Paging) -> "Page[ResourceView]":
+    from riverhead.catalog.search import ResourceView, search_page
+
+    if context.server_url:
+        return call_server(context, "search", Page[ResourceView], {"q": text, **paging._asdict()})
+    return search_page(context, text, paging, 30, worst_first=True)
+
+
+def show_resource(context: Context, name: str) -> "list[ResourceDetail]":
+    from riverhead.catalog.detail import ResourceDetail, show_resource
+
+    return (
+        call_server(context, "resource", Page[ResourceDetail], {"id": name}).items
+        if context.server_url
+        else show_resource(context, name)
+    )
+
+
+def lineage(context: Context, name: str) -> "list[Lineage]":
+    from riverhead.catalog.lineage import Lineage, lineage
+
+    return (
+        call_server(context, "lineage", Page[Lineage], {"id": name}).items
+        if context.server_url
+        else lineage(context, name)
+    )
+
+
+def metrics_of(context: Context, resource_id: str) -> "list[MetricView]":
+    from riverhead.metrics.views import MetricView, list_metrics
+
+    select = "id = '{}'".format(resource_id.replace("\\", "\\\\").replace("'", "''"))
+    if context.server_url:
+        return fetch_all_pages(context, "metrics", Page[MetricView], {"select": select})
+    return list_metrics(context, select)
+
+
+def open_ticket(context: Context, incident_id: int, channel: str | None) -> "IncidentView":
+    from riverhead.alerts.tickets import open_ticket
+    from riverhead.incidents.views import IncidentView
+
+    if context.server_url:
+        return call_server(context, f"incidents/{incident_id}/ticket", IncidentView, json={"channel": channel})
+    return open_ticket(context, incident_id, channel)
 
 
 def investigate(context: Context, incident_id: int, command: "DbtCommand | None") -> "IncidentDetail":

@@ -55,6 +55,7 @@ def test_write(engine, local, receiver):
 
     assert {name for name, rows in contents("store.db").items() if not rows} <= {
         "profiles",
+        "sessions",
         "summaries",
         "catalog_tables",
         "personal_columns",

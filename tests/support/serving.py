@@ -54,6 +54,11 @@ class Client(httpx.Client):
                     yield address, response.text
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
 def bearer(token):
     return {"Authorization": f"Bearer {token}"} if token else {}
 
@@ -63,11 +68,11 @@ def token(name, *may):
 
 
 @contextmanager
-def serving(address="127.0.0.1", **surroundings):
+def serving(address="127.0.0.1", on_port=0, **surroundings):
     """In a thread. It believes that it listens on `address`, and does no chores."""
     with (
         hold_store_open(Context(serving=True, **surroundings)) as context,
-        socket.create_server(("127.0.0.1", 0)) as port,
+        socket.create_server(("127.0.0.1", on_port)) as port,
     ):
         port.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         app = create_app(context, Access(context, address))

@@ -1,8 +1,8 @@
 """Sign-in by a real proxy: nginx asks for a password, and names the person in a header."""
 
 import os
+import re
 import shutil
-import socket
 import subprocess
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from tests.support.browsing import chromium, tab
 from tests.support.engines import UNDER_CI
 from tests.support.project import shop
-from tests.support.serving import serving, until
+from tests.support.serving import Client, free_port, serving, until
 
 NGINX = os.environ.get("RIVERHEAD_TEST_NGINX") or shutil.which("nginx")
 CONFIG = """daemon off; master_process off; pid nginx.pid; error_log nginx.log; events {}
@@ -23,23 +23,22 @@ http {
     fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
     server {
         listen 127.0.0.1:%d; auth_basic riverhead; auth_basic_user_file people;
-        location / { proxy_pass %s; proxy_set_header Host $http_host; proxy_set_header X-User $remote_user; }
+        location %s { proxy_pass %s; proxy_set_header Host $http_host; proxy_set_header X-User $remote_user; }
     }
 }"""
 
 
 @contextmanager
-def nginx(upstream):
+def nginx(upstream, location="/", port=None):
     if not NGINX:
         (pytest.fail if UNDER_CI else pytest.skip)("needs `nginx`, or RIVERHEAD_TEST_NGINX set to its path")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = port or free_port()
     Path("people").write_text("analyst@example.com:{PLAIN}secret\n")
-    Path("nginx.conf").write_text(CONFIG % (port, upstream))
+    Path("nginx.conf").write_text(CONFIG % (port, location, upstream))
 
     def answers():
         with suppress(httpx.ConnectError):
-            return httpx.get(f"http://127.0.0.1:{port}").status_code == 401
+            return httpx.get(f"http://127.0.0.1:{port}{location}").status_code == 401
 
     with subprocess.Popen([NGINX, "-p", Path.cwd(), "-c", "nginx.conf", "-e", "nginx.log"]) as proxy:
         try:
@@ -62,3 +61,27 @@ def test_a_person_triages_through_nginx_and_cannot_name_another(local):
             expect(page.get_by_role("button", name="Alerts off")).to_have_count(0)
         assert server.get("/api/v1/status").status_code == 401
     assert local.incident(1).timeline[-1].actor == "analyst@example.com"
+
+
+@pytest.mark.parametrize("strips", [True, False])
+def test_the_app_works_under_a_sub_path(local, strips):
+    local.ingest(shop().build({"orders": "error"}))
+    port = free_port()
+    home = f"http://127.0.0.1:{port}/data/riverhead"
+    Path("riverhead.yml").write_text(
+        f"public_url: {home}/\nserver: {{proxy: {{header: X-User, addresses: [127.0.0.1]}}}}"
+    )
+    person = {"username": "analyst@example.com", "password": "secret"}
+    with serving() as server, nginx(server.url + "/" * strips, "/data/riverhead/", port) as url:
+        with Client(url) as proxied:
+            proxied.auth = tuple(person.values())
+            pages = dict(proxied.pages("/data/riverhead/"))
+            assert proxied.get(f"{home}/api/v1/token").json()["name"] == "analyst@example.com"
+        assert len(pages) > 25 and not any(
+            re.search(r'(href|src|action)="/(?!data/riverhead/)', p) for p in pages.values()
+        )
+        with chromium() as browser, tab(browser, f"{home}/", http_credentials=person) as page:
+            page.goto(f"{home}/incidents/1")
+            page.get_by_role("button", name="Resolve").click()
+            page.get_by_role("button", name="Undo").click()
+            expect(page.get_by_role("status")).to_have_text("#1: Reopened.")

@@ -18,6 +18,7 @@ class Channels:
         self._written = workspace.local_settings.alerts.channels
         self.names = list(self._written)
         self.kinds = {name: self._kind(name) for name in self.names}
+        self.trackers = [name for name, kind in self.kinds.items() if kind.opens_tickets]
 
     @cached_property
     def default_rooms(self) -> dict[str, str | None]:

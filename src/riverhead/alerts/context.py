@@ -1,10 +1,13 @@
 """Load what the policy and the messages need to know about the incidents in a scope's outbox."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cache, partial
 
+from msgspec.structs import replace
+
+from riverhead.alerts.configured_channels import Channels
 from riverhead.alerts.core.config import alert_config_of, distinct_names, owners_of
 from riverhead.alerts.core.messages import IncidentFacts
 from riverhead.alerts.core.planner import RoutedIncident
@@ -32,7 +35,7 @@ class AlertContext:
         db: Connection,
         scope: Scope,
         rules: AlertRules,
-        rooms: Mapping[str, str | None],
+        channels: Channels,
         now: datetime,
         *,
         skip_wait: bool,
@@ -48,8 +51,13 @@ class AlertContext:
         ids = [incident.id for incident in reportable]
         self._findings = findings.load_findings(db, scope.id, ids)
         self._audiences = outbox.audiences_of(db, self.entries)
+        self._trackers, self.handed_over = channels.trackers, list[Audience]()
+        self._asked_for = outbox.tickets_asked_for(db, ids if self._trackers else ())
+        self._hand_over_tickets()
         self._roots = findings.definitions_of(db, scope.id, {self.entries[key].root_id for key in ids})
-        self._router = Router(rules.routes if ids else (), rooms, rules.selections, scope.environment)
+        self._router = Router(
+            rules.routes if ids else (), channels.default_rooms, rules.selections, scope.environment, channels.trackers
+        )
         self._failed_steps = findings.failed_steps(db, ids if self._wait else (), now - self._wait)
         self._last_steps = cache(partial(findings.last_steps, db))
         self._polled_jobs = polled_jobs(db, scope).values()
@@ -72,13 +80,41 @@ class AlertContext:
             if not (incident.resolved_at or merged.is_closed):
                 reason = f"this channel got alerts for #{merged.incident_id}, which was merged into this incident"
                 matches.setdefault(merged.destination, RouteMatch([], [reason]))
+        asked_for = {Destination(name) for name in self._asked_for[incident.id]}
+        matches |= {each: RouteMatch(reported, ["a person asked for a ticket"]) for each in asked_for}
         for destination in dict.fromkeys([*audiences, *matches]):
             if match := matches.get(destination):
                 state = self._state(incident, destination, match.findings)
+                if destination in asked_for:
+                    state = state._replace(job_run_since=None, earlier=(), awaits_import=False)
+            elif destination.channel in self._trackers:  # an open ticket is kept up to date
+                match = RouteMatch(reported, ["it has the incident's ticket"])
+                state = self._state(incident, destination, reported)
             else:
                 state = AlertState(incident, is_routed=False)
                 match = RouteMatch([], ["it received earlier alerts about this incident"])
             yield RoutedIncident(destination, state, audiences.get(destination), *match)
+
+    def closed_ticket(self, incident: Incident, destination: Destination) -> Audience | None:
+        """Return the audience of a ticket that was closed, so that a reopened incident reopens it."""
+        tickets = (each for each in self._audiences[incident.id] if each.channel in self._trackers)
+        return next((each for each in tickets if each.destination == destination), None)
+
+    def _hand_over_tickets(self) -> None:
+        """Give the ticket of a merged incident to the one that remains, unless that has its own."""
+        active = {incident.id for incident in self.incidents if not incident.resolved_at}
+        for incident in self.incidents:
+            for audience in list(self._audiences[incident.id]):
+                if (
+                    (heir := incident.merged_into) is None
+                    or heir not in active
+                    or audience.channel not in self._trackers
+                ):
+                    continue
+                if not audience.is_closed and all(each.channel != audience.channel for each in self._audiences[heir]):
+                    self._audiences[incident.id].remove(audience)
+                    self.handed_over.append(replace(audience, incident_id=heir))
+                    self._audiences[heir].append(self.handed_over[-1])
 
     def why_silent(self, incident: Incident) -> str:
         active = [finding for finding in self._findings[incident.id] if finding.active]
@@ -106,6 +142,7 @@ class AlertContext:
             wait=self._wait,
             remind_after=timedelta(hours=self._rules.settings.remind_hours),
             suppressed_for=min((config.suppressed_for for config in configs), default=timedelta(0)),
+            checks=sum(each.active for each in self._findings[incident.id]) * (destination.channel in self._trackers),
             late_runs=self._late_runs.get(incident.id, ()),
             awaits_import=any(job.holds_alert(incident.opened_at, self._now) for job in self._polled_jobs),
         )

@@ -43,7 +43,7 @@ class AlertPlanner:
         self, db: Connection, scope: Scope, rules: AlertRules, channels: Channels, now: datetime, *, skip_wait: bool
     ) -> None:
         self._db, self._scope, self._kinds, self._now = db, scope, channels.kinds, now
-        self._context = AlertContext(db, scope, rules, channels.default_rooms, now, skip_wait=skip_wait)
+        self._context = AlertContext(db, scope, rules, channels, now, skip_wait=skip_wait)
         self._writer = MessageWriter(scope, rules.public_url, now)
         self.held: list[HeldAlert] = []
         self._due: list[DueAlert] = []
@@ -58,6 +58,8 @@ class AlertPlanner:
     def save(self) -> bool:
         """Queue the deliveries that are due, up to a limit. Return whether all were queued."""
         groups, unsaved = group_alerts(self._due), []
+        for audience in self._context.handed_over:
+            outbox.save_audience(self._db, audience)
         for number, group in enumerate(groups, 1):
             audiences = [self._save_audience(alert) for alert in group]
             if group[0].is_supported:
@@ -106,6 +108,7 @@ class AlertPlanner:
         """Record what the alert tells its destination, and return the audience's id."""
         routed, old, closes = alert.routed, alert.routed.audience, alert.event.closes
         notification = next_notification(routed.state, alert.event, old.heard if old else None, self._now)
+        old = old or self._context.closed_ticket(routed.state.incident, routed.destination)
         audience = old or Audience(0, routed.state.incident.id, *routed.destination, uuid.uuid4().hex, notification)
         return outbox.save_audience(self._db, replace(audience, heard=notification, is_closed=closes))
 

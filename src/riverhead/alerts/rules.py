@@ -62,8 +62,10 @@ class AlertRules:
                 route = read_route(f"route {number}", written, channels)
             except RiverheadError as error:
                 self._warn(f"alert route {number} is invalid ({error}). Until it is fixed, it gets every alert")
-                route = Route(f"route {number}, which is invalid", _fallback_channels(written, channels))
-            routes.append(route if self._can_select(route.select) else route._replace(select=None))
+                route = Route(
+                    f"route {number}, which is invalid", _fallback_channels(written, channels), is_invalid=True
+                )
+            routes.append(route if self._can_select(route.select) else route._replace(select=None, is_invalid=True))
         # An unknown environment may be a typo for this one, so its route becomes a fallback here. So does the route
         # for `prod` in `prod-2`, which is what production is called after it has moved to another database.
         environment = self._scope.environment.lower()

@@ -11,14 +11,17 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Concatenate, ParamSpec
 
+import msgspec
 from filelock import FileLock, Timeout
 
 from riverhead.alerts.channels.base import Channel, RefusedError, UnavailableError
 from riverhead.alerts.channels.registry import mask_secrets
+from riverhead.alerts.channels.tracker import Ticket, Tracker
 from riverhead.alerts.configured_channels import Channels
 from riverhead.alerts.core.types import Delivery
-from riverhead.alerts.queries import deliveries
+from riverhead.alerts.queries import deliveries, outbox
 from riverhead.domain.errors import RiverheadError
+from riverhead.incidents.update import link_ticket
 from riverhead.store.database import Connection, Store, retry_on_conflict
 
 P = ParamSpec("P")
@@ -153,7 +156,13 @@ class Sender:
     def _send(self, channel: Channel, delivery: Delivery) -> str | None:
         self._attempt_started_at[delivery.channel] = time.monotonic()
         try:
-            return channel.send(delivery, max(0.1, min(REQUEST_SECONDS, self._seconds_left())))
+            timeout = max(0.1, min(REQUEST_SECONDS, self._seconds_left()))
+            if not isinstance(channel, Tracker):
+                return channel.send(delivery, timeout)
+            channel.deliver(
+                delivery, timeout, self._now(), lambda ticket: self._write(_save_ticket, delivery, ticket, self._now())
+            )
+            return None
         finally:
             del self._attempt_started_at[delivery.channel]
 
@@ -171,6 +180,13 @@ class Sender:
 
     def _seconds_left(self) -> float:
         return self._deadline - self._store.active_seconds()
+
+
+def _save_ticket(db: Connection, delivery: Delivery, ticket: Ticket, now: datetime) -> None:
+    assert delivery.audience_id
+    incident_id = outbox.save_thread(db, delivery.audience_id, msgspec.json.encode(ticket).decode())
+    if ticket.id:
+        link_ticket(db, incident_id, ticket.id, ticket.url, now)
 
 
 @contextmanager

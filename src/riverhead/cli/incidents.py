@@ -1,6 +1,7 @@
 """Define `riverhead incidents`, which lists, shows and triages incidents."""
 
 import re
+import sys
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
@@ -121,6 +122,21 @@ def edit(
 ) -> None:
     """Set the severity, the root cause or the ticket, or add a note."""
     _triage(Edit(_parse_ids(ids), severity, root, ticket_id, ticket_url, note=note), project, env, json)
+
+
+@app.command()
+def ticket(
+    incident: Id,
+    channel: Annotated[str | None, typer.Option(help="The tracker, if there are several.", metavar="NAME")] = None,
+    project: Project = None,
+    env: Environment = None,
+    json: Json = False,
+) -> None:
+    """Open a ticket for an incident in Jira or GitHub Issues."""
+    here = context(project, env)
+    view = backend.open_ticket(here, _parse_ids([incident])[0], channel)
+    print_result([view], lambda _: print(view.ticket_url or "The ticket is not open yet."), json)
+    sys.exit(0 if view.ticket_url or view.ticket_id else 2)
 
 
 @app.command()

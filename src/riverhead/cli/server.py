@@ -1,4 +1,4 @@
-"""Define the commands around the web app: `riverhead serve`, `push`, `tokens`, `report` and `uploader`."""
+"""Define the commands around the web app: `riverhead serve`, `mcp`, `push`, `tokens`, `report` and `uploader`."""
 
 import sys
 from contextlib import suppress
@@ -11,6 +11,7 @@ import typer
 from riverhead.cli.options import Environment, Json, NoEnv, Project, context
 from riverhead.cli.record import Paths, report_recorded
 from riverhead.cli.terminal import print_result, warn
+from riverhead.domain.errors import MissingExtraError
 from riverhead.private_files import write_private
 
 tokens = typer.Typer(help="Manage a server's access tokens.", no_args_is_help=True, rich_markup_mode=None)
@@ -33,6 +34,21 @@ def serve(
 
     with suppress(KeyboardInterrupt):
         serve(context(None, None), host, port, lambda url: print(f"Riverhead is at {url}", flush=True))
+
+
+def mcp(
+    triage: Annotated[bool, typer.Option("--triage", help="Also let the agent change incidents.")] = False,
+    project: Project = None,
+    env: Environment = None,
+) -> None:
+    """Serve a coding agent over MCP, on standard input and output. It only reads, unless --triage is given."""
+    try:
+        from riverhead.mcp.server import build_server
+    except ImportError:
+        raise MissingExtraError("`riverhead mcp`", "mcp") from None
+
+    with suppress(KeyboardInterrupt):
+        build_server(context(project, env), may_triage=triage).run()
 
 
 def push(
@@ -108,7 +124,7 @@ def list_(json: Json = False) -> None:
 
 @tokens.command()
 def revoke(name: Name) -> None:
-    """Revoke a token immediately, and end every session that signed in with it."""
+    """Revoke a token at once, or end all sessions of a person who has signed in with OIDC."""
     from riverhead.server.tokens import revoke_token
 
     revoke_token(context(None, None), name)

@@ -65,6 +65,7 @@ class LastNotification(Struct, frozen=True):
     root: str
     people: tuple[str, ...]
     acknowledged: bool = False
+    checks: int = 0
 
 
 class MessagePart(Struct, frozen=True):

@@ -82,9 +82,22 @@ class ProxySettings(Struct, frozen=True):
     admins: list[str] = []  # Who may do everything.
 
 
+class OidcSettings(Struct, frozen=True):
+    issuer: Annotated[str, Meta(pattern=r"^https?://\S+$")] | None = None  # The provider's URL, for discovery.
+    client_id: str | None = None  # As registered there.
+    secret_variable: str | None = None  # The environment variable that holds the client's secret, if it has one.
+    scopes: list[str] = field(default_factory=lambda: ["email", "profile"])  # Asked for besides `openid`.
+    groups_claim: str = "groups"  # The claim that lists a person's groups.
+    groups: dict[str, list[Permission]] = {}  # What the members of each may do.
+    emails: dict[str, list[Permission]] = {}  # The same for a verified address, or for `@` and a domain.
+    session_hours: Annotated[float, Meta(gt=0, le=720)] = 12  # After which a person signs in again.
+
+
 class ServerSettings(Struct, frozen=True):
     hosts: list[str] = []  # Further names that it goes by.
-    proxy: ProxySettings = field(default_factory=ProxySettings)  # Single sign-on.
+    proxy: ProxySettings = field(default_factory=ProxySettings)  # Single sign-on by a proxy.
+    oidc: OidcSettings = field(default_factory=OidcSettings)  # [Single sign-on.](sign-in.md)
+    mcp_triage: bool = False  # [Agents](agents.md) whose token may triage can change incidents.
     check_seconds: Annotated[float, Meta(ge=1, le=86_400)] = 60  # Between checks of lateness.
     monitor_minutes: Annotated[float, Meta(gt=0, le=525_600)] = 60  # Between rounds of all monitors.
     monitored_environments: list[str] = []  # Those that [`connection`](warehouses.md#connecting) reads, if unclear.

@@ -19,6 +19,7 @@ from riverhead.incidents.queries.findings import findings_of_incident, load_find
 from riverhead.store import checks, incidents
 from riverhead.store.database import Connection
 from riverhead.store.lineage import ProjectIndex, project_index
+from riverhead.store.locks import lock_scope
 
 # With one invocation for each node, evidence about a finding keeps arriving for a while.
 _STILL_ARRIVING = timedelta(hours=2)
@@ -98,6 +99,17 @@ def regroup(
         attach_own_incidents(db, scope.id)
     else:
         reattach(db, scope.id, list(incidents.incidents_by_id(db, [*only, *real_id.values()]).values()))
+
+
+def link_ticket(db: Connection, incident_id: int, ticket_id: str, url: str, now: datetime) -> None:
+    """Record a ticket that Riverhead has opened. A ticket that the incident already has stays its own."""
+    lock_scope(db, incidents.incidents_by_id(db, [incident_id])[incident_id].scope_id)
+    [incident] = incidents.incidents_by_id(db, [incident_id]).values()
+    incidents.add_events(db, [(incident_id, Event(now, MACHINE, "ticket", f"Ticket: {ticket_id} {url}"))])
+    if not (incident.ticket_id or incident.ticket_url):
+        incident = replace(incident, ticket_id=ticket_id, ticket_url=url, updated_at=now)
+        incidents.save_incidents(db, incident.scope_id, [incident])
+        reattach(db, incident.scope_id, [incident])
 
 
 def _on_rebuilt_data(project: ProjectIndex, retests: Sequence[recovery.Retest]) -> list[recovery.Retest]:

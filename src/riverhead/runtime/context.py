@@ -15,7 +15,7 @@ from riverhead.domain.errors import RiverheadError, cause_of
 if TYPE_CHECKING:
     from riverhead.store.database import Store
 
-_MAX_NAME_LENGTH = 200
+_MAX_NAME_LENGTH, _MAX_AGENT_LENGTH = 200, 60
 
 
 def _now() -> datetime:
@@ -49,10 +49,13 @@ class Context:
 
     @property
     def actor(self) -> str:
+        """Return who acts, with the agent through which they do, if any."""
         try:
-            return self.environ.get("RIVERHEAD_USER") or getpass.getuser()
+            name = self.environ.get("RIVERHEAD_USER") or getpass.getuser()
         except (KeyError, OSError):  # a container's user may have no name
-            return "unknown"
+            name = "unknown"
+        agent = "".join(filter(str.isprintable, self.environ.get("RIVERHEAD_AGENT", "")))[:_MAX_AGENT_LENGTH]
+        return f"{name} via {agent}" if agent else name
 
     def names(self) -> tuple[str | None, str | None]:
         """Return the project and the environment, each None unless the user has named it."""

@@ -34,6 +34,7 @@ def call_server(
     if not base.lower().startswith(("http://", "https://")):
         raise RiverheadError("RIVERHEAD_URL must begin with http:// or https://")
     given = dict(zip(("project", "env"), context.names(), strict=True)) | dict(query or {})
+    given["agent"] = context.environ.get("RIVERHEAD_AGENT")
     method, url = "POST" if body else "GET", f"{base.rstrip('/')}/api/v1/{path}"
     params, bearer = {name: value for name, value in given.items() if value is not None}, token and f"Bearer {token}"
     try:

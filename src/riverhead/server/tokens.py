@@ -11,17 +11,17 @@ from riverhead.domain.incidents import MACHINE
 from riverhead.domain.options import match_choice
 from riverhead.runtime.context import Context
 from riverhead.runtime.workspace import Workspace
-from riverhead.server.queries import tokens
+from riverhead.server.queries import sessions, tokens
 
-_MAX_NAME_LENGTH = 200
+MAX_NAME_LENGTH = 200
 
 
 def create_token(context: Context, name: str, may: Sequence[str]) -> str:
     """Create a token and return its secret, which cannot be retrieved later."""
     name, secret = name.strip(), f"rh_{secrets.token_urlsafe(32)}"
-    if not (0 < len(name) <= _MAX_NAME_LENGTH and name.isprintable()) or name.lower() == MACHINE:
+    if not (0 < len(name) <= MAX_NAME_LENGTH and name.isprintable()) or name.lower() == MACHINE:
         raise RiverheadError(
-            f"a token name must be 1 to {_MAX_NAME_LENGTH} printable characters, and cannot be '{MACHINE}'"
+            f"a token name must be 1 to {MAX_NAME_LENGTH} printable characters, and cannot be '{MACHINE}'"
         )
     permissions = {match_choice(word, list(Permission), "permission") for word in names_in(list(may))}
     if not permissions:
@@ -29,7 +29,7 @@ def create_token(context: Context, name: str, may: Sequence[str]) -> str:
     with Workspace(context).open_store() as store, store.writing() as db:
         if any(row.name.lower() == name.lower() and not row.revoked_at for row in tokens.all_tokens(db)):
             raise RiverheadError(f"a token named '{name}' already exists; revoke it first, or choose another name")
-        tokens.add_token(db, name, _digest(secret), sorted(permissions), context.actor, context.clock())
+        tokens.add_token(db, name, secret_digest(secret), sorted(permissions), context.actor, context.clock())
     return secret
 
 
@@ -41,15 +41,15 @@ def list_tokens(context: Context) -> list[tokens.TokenView]:
 def revoke_token(context: Context, name: str) -> None:
     with Workspace(context).open_store() as store, store.writing() as db:
         named = [r.name for r in tokens.all_tokens(db) if r.name.lower() == name.strip().lower() and not r.revoked_at]
-        if not named:
-            raise NotFoundError(f"there is no active token named '{name}'", "tokens list")
+        if not (sessions.end_all_of(db, name.strip()) or named):
+            raise NotFoundError(f"there is no active token or session named '{name}'", "tokens list")
         tokens.revoke(db, named, context.clock())
 
 
 def authenticate(context: Context, secret: str) -> Person | None:
     """Return the person that a secret signs in, or None if it is not that of an active token."""
     with Workspace(context).open_store() as store, store.reading() as db:
-        row = tokens.valid_token(db, _digest(secret.strip()))
+        row = tokens.valid_token(db, secret_digest(secret.strip()))
     return Person(row.name, frozenset(each for each in Permission if each in row.may)) if row else None
 
 
@@ -59,6 +59,6 @@ def has_had_tokens(context: Context) -> bool:
         return tokens.has_had_tokens(db)
 
 
-def _digest(secret: str) -> str:
+def secret_digest(secret: str) -> str:
     """Hash a secret. With 256 random bits it needs no slow hash."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -594,6 +594,14 @@ tokens = _table(
     Index(None, "digest", unique=True),
 )
 
+sessions = _table(
+    "sessions",
+    *(_required(name) for name in ("digest", "name")),
+    _required("may", Names),
+    _required("expires_at", Utc),
+    Index(None, "digest", unique=True),
+)
+
 # The server's background tasks.
 chores = _table(
     "chores",

@@ -16,6 +16,7 @@ from riverhead.domain.access import Permission, Person
 from riverhead.domain.errors import RiverheadError
 from riverhead.domain.text import one_line
 from riverhead.runtime.context import Context
+from riverhead.server.sessions import person_in_session
 from riverhead.server.startup import server_settings
 from riverhead.server.tokens import authenticate, has_had_tokens, list_tokens
 from riverhead.web.errors import error_response
@@ -54,6 +55,7 @@ class Access:
         settings = server_settings(context)
         self._context, self._proxy, self._is_local = context, settings.server.proxy, is_loopback(address)
         self.public = urlsplit(settings.public_url or "")
+        self.root, self.has_oidc = self.public.path.rstrip("/"), bool(settings.server.oidc.issuer)
         named = [
             *(urlsplit(f"//{host.rpartition('://')[2]}").hostname for host in settings.server.hosts),
             self.public.hostname,
@@ -66,15 +68,17 @@ class Access:
             raise RiverheadError(f"server.proxy.addresses: {error}") from None
         if bool(self._proxy.header) != bool(self._proxies):
             raise RiverheadError("server.proxy needs both `header` and `addresses` (the proxies to trust)")
-        if not (self._proxies or any(not token.revoked_at for token in list_tokens(context))):
-            remedy = "but nobody can sign in yet. Run `riverhead tokens create NAME`, or set server.proxy"
+        if not (self._proxies or self.has_oidc or any(not token.revoked_at for token in list_tokens(context))):
+            remedy = (
+                "but nobody can sign in yet. Run `riverhead tokens create NAME`, or set server.oidc or server.proxy"
+            )
             if not self._is_local:
                 raise RiverheadError(f"other machines can reach the server on {address}, {remedy}")
             if self._hosts:  # it still starts, so that its checks and alerts go on
                 context.warn(f"other machines can reach the server at {min(self._hosts)}, {remedy}")
 
     def needs_sign_in(self, request: HTTPConnection) -> bool:
-        is_shared = not self._is_local or bool(self._hosts or self._proxies)
+        is_shared = not self._is_local or bool(self._hosts or self._proxies or self.has_oidc)
         return is_shared or is_forwarded(request) or has_had_tokens(self._context)
 
     def is_allowed_host(self, request: HTTPConnection) -> bool:
@@ -99,8 +103,11 @@ class Access:
             return Person(self._context.actor, frozenset(Permission))
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         holder = authenticate(self._context, secret) if scheme.lower() == "bearer" else None
-        cookie = request.cookies.get(COOKIE)
-        return holder or self._person_from_proxy(request) or (authenticate(self._context, cookie) if cookie else None)
+        return holder or self._person_from_proxy(request) or self._person_from_cookie(request.cookies.get(COOKIE))
+
+    def _person_from_cookie(self, secret: str | None) -> Person | None:
+        in_session = person_in_session(self._context, secret) if secret and self.has_oidc else None
+        return in_session or (authenticate(self._context, secret) if secret else None)
 
     def _person_from_proxy(self, request: HTTPConnection) -> Person | None:
         names = request.headers.getlist(self._proxy.header or "")
@@ -115,6 +122,19 @@ class Access:
         return Person(name, frozenset(Permission if is_admin else self._proxy.may)) if name else None
 
 
+def _is_under(url: str, root: str) -> bool:
+    return f"{url.partition('?')[0]}/".startswith(f"{root}/")
+
+
+def _move_under(root: str, headers: MutableHeaders) -> None:
+    """Keep a redirect under the sub-path, and the cookies away from other apps on the same host."""
+    if (location := headers.get("location", "")).startswith("/") and not _is_under(location, root):
+        headers["location"] = root + location
+    for at, (name, value) in enumerate(headers.raw):
+        if name == b"set-cookie":
+            headers.raw[at] = name, value.replace(b"; Path=/", b"; Path=" + root.encode())
+
+
 class Guard:
     """Checks each request before its route sees it, and limits the size of its body."""
 
@@ -126,6 +146,9 @@ class Guard:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
+        root = self._access.root  # a proxy may or may not have taken the sub-path off
+        if root and _is_under(scope["path"], root):
+            scope = {**scope, "path": scope["path"].removeprefix(root) or "/"}
         if scope["method"] == "HEAD":  # uvicorn leaves the body out
             scope = {**scope, "method": "GET"}
         request, limit, received = Request(scope), self._limits.get(scope["path"], _DEFAULT_MAX_BODY_BYTES), 0
@@ -143,6 +166,8 @@ class Guard:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(_SECURITY_HEADERS)
+                if root:
+                    _move_under(root, headers)
                 headers["Cache-Control"] = "no-cache" if scope["path"].startswith("/static/") else "no-store"
             await send(message)
 

@@ -34,7 +34,7 @@ def error_response(request: Request, error: Exception) -> Response:
         request.app.state.context.warn(str(error))
     problem, path = _problem(error), request.scope["path"]
     headers = dict(getattr(error, "headers", None) or {})
-    if path.startswith(("/api/", "/healthz")):
+    if path.startswith(("/api/", "/healthz", "/mcp")):
         headers |= {"WWW-Authenticate": "Bearer"} if problem.status == HTTPStatus.UNAUTHORIZED else {}
         return Response(msgspec.json.encode(ErrorBody(problem)), problem.status, headers, "application/json")
     if problem.status == HTTPStatus.UNAUTHORIZED:
@@ -47,7 +47,13 @@ def error_response(request: Request, error: Exception) -> Response:
     referer = urlsplit(request.headers.get("referer", "/"))
     back = local_url(f"{referer.path}?{referer.query}")
     page = render(
-        "error.html", to=Links(), title=title, message=message, person=person, method=request.method, back=back
+        "error.html",
+        to=Links(root=request.app.state.access.root),
+        title=title,
+        message=message,
+        person=person,
+        method=request.method,
+        back=back,
     )
     return HTMLResponse(page, problem.status, headers)
 

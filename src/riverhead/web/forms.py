@@ -11,6 +11,7 @@ from riverhead.domain.access import Permission
 from riverhead.domain.metrics import Mark
 from riverhead.domain.text import storable
 from riverhead.metrics.feedback import mark_metric
+from riverhead.server.sessions import end_session
 from riverhead.server.tokens import authenticate
 from riverhead.web.access import COOKIE
 from riverhead.web.answers import Notice, ask_first, redirect
@@ -44,10 +45,16 @@ def mark_form(request: Triager, form: Annotated[MarkForm, Form()]) -> Response:
     return redirect(form.back, Notice(not_done=request.warnings) if request.warnings else Notice([effect]))
 
 
+def sign_in_form(request: Request, back: str, problem: str | None, status: int = HTTPStatus.FORBIDDEN) -> Response:
+    access = request.app.state.access
+    page = render("sign_in.html", to=Links(root=access.root), back=back, problem=problem, has_oidc=access.has_oidc)
+    return HTMLResponse(page, status)
+
+
 @router.get("/sign-in")
-def sign_in_page(back: str = "/", unsaved: bool = False) -> Response:
+def sign_in_page(request: Request, back: str = "/", unsaved: bool = False) -> Response:
     problem = "Nothing was saved, because you are no longer signed in. Sign in, and do it again." if unsaved else None
-    return HTMLResponse(render("sign_in.html", to=Links(), back=back, problem=problem))
+    return sign_in_form(request, back, problem, HTTPStatus.OK)
 
 
 @router.post("/sign-in")
@@ -55,14 +62,16 @@ def sign_in(request: Request, token: Annotated[str, Form()] = "", back: Annotate
     holder = authenticate(request.app.state.context, token)
     if holder is None or Permission.READ not in holder.may:
         problem = "This token lacks the 'read' permission." if holder else "This token is unknown or revoked."
-        return HTMLResponse(render("sign_in.html", to=Links(), back=back, problem=problem), HTTPStatus.FORBIDDEN)
+        return sign_in_form(request, back, problem)
     response, is_secure = redirect(back), request.headers.get("origin", "").startswith("https://")
     response.set_cookie(COOKIE, token.strip(), _SIGNED_IN_SECONDS, httponly=True, secure=is_secure, samesite="lax")
     return response
 
 
 @router.post("/sign-out")
-def sign_out() -> Response:
+def sign_out(request: Request) -> Response:
+    if request.app.state.access.has_oidc:
+        end_session(request.app.state.context, request.cookies.get(COOKIE, ""))
     response = redirect("/sign-in")
     response.delete_cookie(COOKIE)
     return response

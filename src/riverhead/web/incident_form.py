@@ -1,6 +1,7 @@
 """Handle the form of an incident's page. Every button also saves what was typed, and an error gives that back."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Annotated, Literal
 
@@ -9,6 +10,7 @@ from fastapi import APIRouter, Form
 from pydantic import BaseModel
 from starlette.responses import Response
 
+from riverhead.alerts.tickets import open_ticket
 from riverhead.domain.errors import RiverheadError, StoreError
 from riverhead.incidents.core.actions import Acknowledge, Action, Assign, Edit, Merge, Reopen, Resolve, Split
 from riverhead.incidents.detail import IncidentDetail
@@ -30,6 +32,7 @@ _FIELDS = {"assignee": "assignee", "severity": "severity", "ticket_id": "ticket 
 
 class IncidentForm(BaseModel):
     action: Literal["save", "acknowledge", "resolve", "reopen", "split", "free", "investigate"] = "save"
+    tracker: str = ""  # the button that opens a ticket sends this
     checks: list[str] = []
     assignee: str = ""
     was_assignee: str = ""  # what the page showed
@@ -69,8 +72,13 @@ def incident_form(request: Triager, key: int, form: Annotated[IncidentForm, Form
         return response
     if into is not None:
         return ask(request, TriageForm(action="merge", into=into, back=to.here() or ""), [key], *notice.done)
-    if form.action == "investigate":
-        shown = _investigate(request, key, notice)
+    with _noting_errors(notice):  # what was typed is saved by now
+        if form.action == "investigate":
+            shown = _investigate(request, key, notice)
+        elif form.tracker:
+            url = open_ticket(request.context, key, form.tracker).ticket_url
+            notice.done += [f"The ticket is {url}"] if url else []
+            notice.not_done += [f"Note: {each}." for each in request.warnings]
     if not (notice.done or notice.not_done):
         notice.not_done.append("These changes were already saved." if typed else "No field was changed.")
     return redirect(to.incident(str(shown)) or "/", notice)
@@ -103,15 +111,19 @@ def _pressed(form: IncidentForm, key: int) -> list[Action]:
     return [actions[form.action]] if form.action in actions else []
 
 
+@contextmanager
+def _noting_errors(notice: Notice) -> Iterator[None]:
+    try:
+        yield
+    except StoreError:
+        raise
+    except RiverheadError as error:
+        notice.not_done.append(f"Error: {error}.")
+
+
 def _investigate(request: RequestContext, key: int, notice: Notice) -> str:
     """Add what came of an investigation to a notice, and return the id of the incident that has the findings now."""
-    try:
-        incident: IncidentDetail = anyio.from_thread.run(investigate, request, key)
-    except RiverheadError as error:
-        if isinstance(error, StoreError):
-            raise
-        notice.not_done.append(f"There was no investigation: {error}.")
-        return str(key)
+    incident: IncidentDetail = anyio.from_thread.run(investigate, request, key)
     if (found := incident.investigation) and found.is_confirmed:
         notice.done.append("The investigation has confirmed the cause.")
     else:

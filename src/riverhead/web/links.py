@@ -23,19 +23,20 @@ class Scoped(Protocol):
 class Links:
     """Builds the app's URLs. An id goes in the query string, since a path would not keep its slashes and dots."""
 
-    def __init__(self, path: str = "/", query: Mapping[str, str] | None = None) -> None:
+    def __init__(self, path: str = "/", query: Mapping[str, str] | None = None, root: str = "") -> None:
+        self.root = root  # the sub-path that the app is served under
         self._path, self._query = path, dict(query or {})
         self.scope = {name: self._query[name] for name in ("project", "env") if self._query.get(name)}
 
     @classmethod
     def of(cls, request: "Request") -> "Links":
-        return cls(request.scope["path"], request.query_params)
+        return cls(request.scope["path"], request.query_params, request.app.state.access.root)
 
     def page(self, name: str, **query: Any) -> str | None:
-        return with_query(f"/{name}", self.scope | query)
+        return with_query(f"{self.root}/{name}", self.scope | query)
 
     def here(self, **changes: Any) -> str | None:
-        return with_query(self._path, self._query | changes)
+        return with_query(self.root + self._path, self._query | changes)
 
     def opening(self, key: str) -> str | None:
         """Return this page's URL with one more node of its graph opened."""

@@ -14,6 +14,7 @@ from fastapi import APIRouter, Depends, Query
 from starlette.responses import HTMLResponse, Response
 
 from riverhead.alerts.switches import list_switches
+from riverhead.alerts.tickets import tracker_names
 from riverhead.catalog.search import ResourceView, search_page
 from riverhead.domain.errors import NotFoundError, RiverheadError, StoreError
 from riverhead.domain.findings import CheckKind
@@ -126,8 +127,10 @@ def render_incident(
 ) -> Response:
     """Render an incident's page. After a form was refused, `typed` has what it held and `problem` says why."""
     [page] = incidents.incident_pages(request.context, [key], opened)
-    has_model = bool(server_settings(request.context).ai.url)
-    return _page(request, "incident.html", page=page, typed=typed, problem=problem, has_model=has_model)
+    has_model, trackers = bool(server_settings(request.context).ai.url), tracker_names(request.context)
+    return _page(
+        request, "incident.html", page=page, typed=typed, problem=problem, has_model=has_model, trackers=trackers
+    )
 
 
 @router.get("/catalog")

@@ -22,12 +22,13 @@ def _requiring(permission: Permission | None) -> Any:
         request: Request,
         project: Annotated[str | None, Query(description="Only this project.")] = None,
         env: Annotated[str | None, Query(description="Only this environment.")] = None,
+        agent: Annotated[str, Query(description="The agent that acts for the caller, for the audit.")] = "",
     ) -> RequestContext:
         person, base = request.state.person, request.app.state.context
         if permission and permission not in person.may:
             raise HTTPException(403, f"'{person.name}' does not have the '{permission}' permission")
         warnings: list[str] = []
-        environ = {**base.environ, "RIVERHEAD_USER": person.name}
+        environ = {**base.environ, "RIVERHEAD_USER": person.name, "RIVERHEAD_AGENT": agent}
         context = replace(base, project=project, environment=env, environ=environ, warn=warnings.append)
         return RequestContext(request, person, context, warnings)
 

@@ -3,7 +3,7 @@
 import gc
 import socket
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -18,7 +18,7 @@ from starlette.middleware.gzip import GZipMiddleware
 from starlette.responses import JSONResponse, Response
 from starlette.staticfiles import StaticFiles
 
-from riverhead.domain.errors import RiverheadError
+from riverhead.domain.errors import MissingExtraError, RiverheadError
 from riverhead.integrations.elementary.incidents.files import MAX_BYTES
 from riverhead.runtime.context import Context
 from riverhead.server.startup import hold_store_open, scope_names, server_settings
@@ -52,14 +52,19 @@ def serve(context: Context, address: str, port: int, on_listening: Callable[[str
 
 
 def create_app(context: Context, access: Access) -> FastAPI:
-    settings = server_settings(context).server
+    settings, agents = server_settings(context).server, None
+    with suppress(ImportError):  # the extra is not installed, or another package has brought an older SDK
+        from riverhead.mcp.server import build_server, http_routes
+
+        agents = build_server(context, may_triage=settings.mcp_triage)
     timer = Timer(context, settings.check_seconds)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         app.state.workers = anyio.CapacityLimiter(_MAX_CONCURRENT_UPLOADS)
         timer.start()
-        yield
+        async with agents.session_manager.run() if agents else nullcontext():
+            yield
         await anyio.to_thread.run_sync(timer.stop)
 
     app = FastAPI(lifespan=lifespan, openapi_url=None, redirect_slashes=False)
@@ -73,12 +78,20 @@ def create_app(context: Context, access: Access) -> FastAPI:
         switch_form.router,
     ):
         app.include_router(router)
+    if access.has_oidc:
+        try:
+            from riverhead.web.oidc import oidc_router
+        except ImportError:
+            raise MissingExtraError("Sign-in with OIDC", "oidc") from None
+        app.include_router(oidc_router(context, server_settings(context)))
+    if agents:
+        app.router.routes += http_routes(agents)
     app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     document = cache(openapi.openapi_document)
 
     @app.get(f"{openapi.PREFIX}/openapi.json")
     def openapi_json() -> Response:
-        return JSONResponse(document())
+        return JSONResponse(document() | {"servers": [{"url": access.root or "/"}]})
 
     @app.get("/healthz")
     def health() -> Response:

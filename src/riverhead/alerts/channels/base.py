@@ -22,6 +22,7 @@ class Channel(Struct, frozen=True):
     events: ClassVar[frozenset[AlertEvent]] = ALL_EVENTS
     is_read_by_people: ClassVar[bool] = True  # if so, a flood of messages is grouped
     has_rooms: ClassVar[bool] = False
+    opens_tickets: ClassVar[bool] = False  # if so, it gets only what a route or a person names it for
     seconds_between: ClassVar[float] = 0  # the service's rate limit
 
     def send(self, delivery: Delivery, timeout: float) -> str | None:

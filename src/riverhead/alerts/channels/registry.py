@@ -7,6 +7,8 @@ from urllib.parse import unquote
 
 from riverhead.alerts.channels.apprise import Apprise
 from riverhead.alerts.channels.base import Channel
+from riverhead.alerts.channels.github import GitHub
+from riverhead.alerts.channels.jira import Jira
 from riverhead.alerts.channels.pagerduty import PagerDuty
 from riverhead.alerts.channels.slack import SlackBot, SlackWebhook
 from riverhead.alerts.channels.teams import Teams
@@ -22,6 +24,8 @@ _TYPES: dict[str, type[Channel]] = {
     "pagerduty": PagerDuty,
     "webhook": Webhook,
     "apprise": Apprise,
+    "jira": Jira,
+    "github": GitHub,
 }
 _MIN_SECRET_LENGTH, _MAX_ERROR_LENGTH = 6, 300
 

@@ -31,6 +31,7 @@ class AlertState(NamedTuple):
     wait: timedelta = timedelta(0)
     remind_after: timedelta = timedelta(0)  # 0 for no reminders
     suppressed_for: timedelta = timedelta(0)
+    checks: int = 0  # the failing ones, for a destination that hears of each rise
     late_runs: Sequence[str] = ()  # describes runs that were late between two checks, so no sender saw them
     awaits_import: bool = False  # a dbt Cloud run that may have fixed the incident has not been imported yet
 
@@ -107,6 +108,8 @@ def _escalations(state: AlertState, last: LastNotification) -> list[str]:
         escalations.append(f"the severity rose from {last.severity} to {incident.severity}")
     if incident.root != last.root:
         escalations.append("the incident has a new root cause")
+    if state.checks > last.checks:
+        escalations.append(f"{state.checks:,} checks are failing now")
     if new := new_recipients(state.people, last):
         escalations.append(f"the incident now also concerns {join_some(new)}")
     return escalations
@@ -124,10 +127,10 @@ def next_notification(
     """Return what a destination knows once it has been sent this event."""
     incident = state.incident
     if last and not event.calls_for_action:
-        return LastNotification(last.at, last.severity, last.root, last.people, acknowledged=True)
+        return LastNotification(last.at, last.severity, last.root, last.people, acknowledged=True, checks=last.checks)
     people = (*(last.people if last else ()), *new_recipients(state.people, last))
     stays_acknowledged = bool(last and last.acknowledged) and incident.status == IncidentStatus.ACKNOWLEDGED
-    return LastNotification(now, incident.severity, incident.root, people, stays_acknowledged)
+    return LastNotification(now, incident.severity, incident.root, people, stays_acknowledged, state.checks)
 
 
 def is_job_run_in_progress(job_run_id: str, failed_at: datetime, steps: Sequence[JobStep]) -> bool:

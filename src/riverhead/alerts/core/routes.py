@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from riverhead.alerts.core.config import alert_config_of
@@ -23,6 +23,7 @@ class Route(NamedTuple):
     contexts: frozenset[str] = frozenset()
     environments: frozenset[str] = frozenset()
     otherwise: bool = False
+    is_invalid: bool = False  # it matches everything, so it must not open tickets
 
 
 class RouteMatch(NamedTuple):
@@ -43,6 +44,7 @@ class Router(NamedTuple):
     default_rooms: Mapping[str, str | None]  # by channel; None for a channel that has no rooms
     selections: Selections
     environment: str
+    trackers: Collection[str] = ()  # the channels that open tickets
 
     def destinations(
         self, findings: Sequence[AlertFinding], severity: str, root_key: int
@@ -78,11 +80,16 @@ class Router(NamedTuple):
         yield from ((Destination(name), label) for name, label in routed.items() if not (rooms and name in bots))
 
     def _routed(self, finding: AlertFinding, severity: str, root_key: int) -> Iterator[tuple[str, str]]:
-        if not self.routes:
-            return ((name, "no routes are set, so every channel gets every alert") for name in self.default_rooms)
+        """Routes to trackers are weighed apart from the others, so that adding one silences nobody."""
+        if all(route.to and set(route.to) <= set(self.trackers) for route in self.routes):
+            why = "no routes are set, so every channel gets every alert"
+            yield from ((name, why) for name in self.default_rooms if name not in self.trackers)
         matching = [route for route in self.routes if self._matches(route, finding, severity, root_key)]
-        chosen = [route for route in matching if not route.otherwise] or matching
-        return ((name, f"matched {route.label}") for route in reversed(chosen) for name in route.to)
+        for is_tracker in (False, True):
+            named = [(route, name) for route in matching for name in route.to if (name in self.trackers) == is_tracker]
+            named = [(route, name) for route, name in named if not (is_tracker and route.is_invalid)]
+            chosen = [(route, name) for route, name in named if not route.otherwise] or named
+            yield from ((name, f"matched {route.label}") for route, name in reversed(chosen))
 
     def _matches(self, route: Route, finding: AlertFinding, severity: str, root_key: int) -> bool:
         filters = (

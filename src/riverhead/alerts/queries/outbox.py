@@ -13,6 +13,8 @@ from riverhead.domain.incidents import RAN_LATE
 from riverhead.store.rows import batches, fetch, fetch_in, insert_one, update_rows
 from riverhead.store.schema import audiences, findings, incidents, outbox, timeline
 
+TICKET_REQUEST, ASKED_FOR = "ticket_request", "Asked for a ticket in "  # an event's kind, and how its text begins
+
 
 class OutboxEntry(NamedTuple):
     id: int
@@ -63,6 +65,21 @@ def late_runs(db: Connection, incident_ids: Iterable[int]) -> dict[int, list[str
     for key, text in fetch_in(db, query, timeline.c.incident_id, incident_ids):
         by_incident[key].append(text)
     return by_incident
+
+
+def tickets_asked_for(db: Connection, incident_ids: Iterable[int]) -> defaultdict[int, set[str]]:
+    """Return, by incident, the channels in which a person has asked for a ticket."""
+    query, by_incident = select(*timeline.c["incident_id", "text"]).filter_by(kind=TICKET_REQUEST), defaultdict(set)
+    for key, text in fetch_in(db, query, timeline.c.incident_id, incident_ids):
+        by_incident[key].add(text.removeprefix(ASKED_FOR).removesuffix("."))
+    return by_incident
+
+
+def save_thread(db: Connection, audience_id: int, thread: str) -> int:
+    """Save an audience's thread, and return its incident's id."""
+    update = audiences.update().filter_by(id=audience_id).values(thread=thread)
+    incident_id: int = db.execute(update.returning(audiences.c.incident_id)).scalar_one()
+    return incident_id
 
 
 def earlier_incidents(db: Connection, scope_id: int, incident_ids: Iterable[int], since: datetime) -> list[Predecessor]:

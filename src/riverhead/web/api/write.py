@@ -18,6 +18,7 @@ from msgspec.structs import replace
 from pydantic import BaseModel
 from starlette.datastructures import FormData, UploadFile
 
+from riverhead.alerts.tickets import open_ticket
 from riverhead.domain.errors import RiverheadError
 from riverhead.domain.options import match_choice
 from riverhead.domain.pages import Page
@@ -82,6 +83,16 @@ async def investigate(request: Triager, id: int) -> IncidentDetail:
     incident = await _in_worker(request, partial(investigate_now, incident_id=id))
     request.http.app.state.timer.wake()  # a root that has moved calls for an alert
     return incident
+
+
+class TicketRequest(BaseModel, extra="forbid"):
+    channel: str | None = None
+
+
+@route("POST", "/incidents/{id}/ticket")
+def ticket(request: Triager, id: int, body: TicketRequest) -> IncidentView:
+    """Open a ticket for an incident. `channel` is needed only if several are trackers."""
+    return open_ticket(request.context, id, body.channel)
 
 
 async def _in_worker(request: RequestContext, work: Callable[[Context], T]) -> T:

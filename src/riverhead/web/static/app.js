@@ -82,7 +82,7 @@ document.addEventListener("keydown", (event) => {
   if (event.key === "/" && !event.target.matches("input, textarea, select") && !event.ctrlKey && !event.metaKey) {
     event.preventDefault();
     const search = document.querySelector("[data-search]");
-    search ? search.focus() : document.querySelector(".top nav a[href^='/catalog']")?.click();
+    search ? search.focus() : document.querySelector(".top nav a[href*='/catalog']")?.click();
   }
 });
 

@@ -3,7 +3,7 @@ CREATE TABLE alembic_version (
 	version_num VARCHAR(32) NOT NULL, 
 	CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num)
 );
-INSERT INTO "alembic_version" VALUES('0008');
+INSERT INTO "alembic_version" VALUES('0009');
 CREATE TABLE attachments (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -16,8 +16,8 @@ CREATE TABLE attachments (
 );
 INSERT INTO "attachments" VALUES(3,1,1,'riverhead','{"incident_id": "2", "asset_id": "model.shop.orders", "incident_type": "column", "status": "open", "severity": "normal", "created_at": "2026-03-02T08:00:02Z", "updated_at": "2026-03-02T08:00:03Z", "test_id": "test.shop.unique_orders_id.dbc9e29c30", "test_name": "unique", "test_type": "builtin", "assigned_to": null, "ticket_url": null, "ticket_id": null, "name": "Checks fail after a change to orders", "database": "db", "schema": "raw", "object_name": "orders", "column_name": "id", "source": "riverhead"}');
 INSERT INTO "attachments" VALUES(4,1,8,'riverhead','{"incident_id": "2", "asset_id": "model.shop.orders", "incident_type": "column", "status": "open", "severity": "normal", "created_at": "2026-03-02T08:00:02Z", "updated_at": "2026-03-02T08:00:03Z", "test_id": "test.shop.unique_orders_id.dbc9e29c30", "test_name": "unique", "test_type": "builtin", "assigned_to": null, "ticket_url": null, "ticket_id": null, "name": "Checks fail after a change to orders", "database": "db", "schema": "raw", "object_name": "orders", "column_name": "id", "source": "riverhead"}');
-INSERT INTO "attachments" VALUES(5,1,6,'riverhead','{"incident_id": "1", "asset_id": "source.shop.raw.events", "incident_type": "source", "status": "acknowledged", "severity": "normal", "created_at": "2026-03-02T07:00:00Z", "updated_at": "2027-01-01T05:32:10.454610Z", "test_id": "monitor.source.shop.raw.events.volume", "test_name": "volume", "test_type": "riverhead", "assigned_to": null, "ticket_url": null, "ticket_id": null, "name": "Rows are missing from raw.events", "database": "warehouse", "schema": "raw", "object_name": "events", "column_name": "", "source": "riverhead"}');
-INSERT INTO "attachments" VALUES(6,1,11,'riverhead','{"incident_id": "1", "asset_id": "source.shop.raw.events", "incident_type": "source", "status": "acknowledged", "severity": "normal", "created_at": "2026-03-02T07:00:00Z", "updated_at": "2027-01-01T05:32:10.454610Z", "test_id": "monitor.source.shop.raw.events.volume", "test_name": "volume", "test_type": "riverhead", "assigned_to": null, "ticket_url": null, "ticket_id": null, "name": "Rows are missing from raw.events", "database": "warehouse", "schema": "raw", "object_name": "events", "column_name": "", "source": "riverhead"}');
+INSERT INTO "attachments" VALUES(5,1,6,'riverhead','{"incident_id": "1", "asset_id": "source.shop.raw.events", "incident_type": "source", "status": "acknowledged", "severity": "normal", "created_at": "2026-03-02T07:00:00Z", "updated_at": "2027-01-02T04:37:24.297726Z", "test_id": "monitor.source.shop.raw.events.volume", "test_name": "volume", "test_type": "riverhead", "assigned_to": null, "ticket_url": null, "ticket_id": null, "name": "raw.events is stale", "database": "warehouse", "schema": "raw", "object_name": "events", "column_name": "", "source": "riverhead"}');
+INSERT INTO "attachments" VALUES(6,1,11,'riverhead','{"incident_id": "1", "asset_id": "source.shop.raw.events", "incident_type": "source", "status": "acknowledged", "severity": "normal", "created_at": "2026-03-02T07:00:00Z", "updated_at": "2027-01-02T04:37:24.297726Z", "test_id": "monitor.source.shop.raw.events.volume", "test_name": "volume", "test_type": "riverhead", "assigned_to": null, "ticket_url": null, "ticket_id": null, "name": "raw.events is stale", "database": "warehouse", "schema": "raw", "object_name": "events", "column_name": "", "source": "riverhead"}');
 CREATE TABLE audiences (
 	id INTEGER NOT NULL, 
 	incident_id INTEGER NOT NULL, 
@@ -30,8 +30,8 @@ CREATE TABLE audiences (
 	CONSTRAINT pk_audiences PRIMARY KEY (id), 
 	CONSTRAINT fk_audiences_incident_id FOREIGN KEY(incident_id) REFERENCES incidents (id)
 );
-INSERT INTO "audiences" VALUES(1,1,'hook','','3fd4ca917a124acbad9493087f93cb63','{"at": "2027-01-01T05:32:09.653045Z", "severity": "normal", "root": "source.shop.raw.events", "people": [], "acknowledged": false}',0,NULL);
-INSERT INTO "audiences" VALUES(2,2,'hook','','d563b00dda594de794e36fc47830de51','{"at": "2027-01-01T05:32:09.653045Z", "severity": "normal", "root": "model.shop.orders", "people": ["sales@example.com"], "acknowledged": false}',0,NULL);
+INSERT INTO "audiences" VALUES(1,1,'hook','','e10eec77cd35439490f32aca2abc38ee','{"at": "2027-01-02T04:37:24.077387Z", "severity": "normal", "root": "source.shop.raw.events", "people": [], "acknowledged": false, "checks": 0}',0,NULL);
+INSERT INTO "audiences" VALUES(2,2,'hook','','2427c837f981400b83cddad9d7481a68','{"at": "2027-01-02T04:37:24.077387Z", "severity": "normal", "root": "model.shop.orders", "people": ["sales@example.com"], "acknowledged": false, "checks": 0}',0,NULL);
 CREATE TABLE audit (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -43,68 +43,78 @@ CREATE TABLE audit (
 	CONSTRAINT pk_audit PRIMARY KEY (id), 
 	CONSTRAINT fk_audit_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id)
 );
-INSERT INTO "audit" VALUES(1,1,'2027-01-01 05:32:04.740980','root','setting alerts.digest',NULL,'{}');
-INSERT INTO "audit" VALUES(2,1,'2027-01-01 05:32:04.740980','root','setting alerts.disable',NULL,'[]');
-INSERT INTO "audit" VALUES(3,1,'2027-01-01 05:32:04.740980','root','setting alerts.enable',NULL,'[]');
-INSERT INTO "audit" VALUES(4,1,'2027-01-01 05:32:04.740980','root','setting alerts.mute',NULL,'[]');
-INSERT INTO "audit" VALUES(5,1,'2027-01-01 05:32:04.740980','root','setting alerts.remind_hours',NULL,'0');
-INSERT INTO "audit" VALUES(6,1,'2027-01-01 05:32:04.740980','root','setting alerts.routes',NULL,'[]');
-INSERT INTO "audit" VALUES(7,1,'2027-01-01 05:32:04.740980','root','setting alerts.send_seconds',NULL,'15');
-INSERT INTO "audit" VALUES(8,1,'2027-01-01 05:32:04.740980','root','setting alerts.tests',NULL,'true');
-INSERT INTO "audit" VALUES(9,1,'2027-01-01 05:32:04.740980','root','setting alerts.wait_minutes',NULL,'10');
-INSERT INTO "audit" VALUES(10,1,'2027-01-01 05:32:04.740980','root','setting elementary.disable_model_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(11,1,'2027-01-01 05:32:04.740980','root','setting elementary.disable_skipped_model_alerts',NULL,'true');
-INSERT INTO "audit" VALUES(12,1,'2027-01-01 05:32:04.740980','root','setting elementary.disable_skipped_test_alerts',NULL,'true');
-INSERT INTO "audit" VALUES(13,1,'2027-01-01 05:32:04.740980','root','setting elementary.disable_source_freshness_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(14,1,'2027-01-01 05:32:04.740980','root','setting elementary.disable_test_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(15,1,'2027-01-01 05:32:04.740980','root','setting elementary.disable_warn_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(16,1,'2027-01-01 05:32:04.740980','root','setting monitoring.budget_gigabytes',NULL,'10');
-INSERT INTO "audit" VALUES(17,1,'2027-01-01 05:32:04.740980','root','setting monitoring.budget_minutes',NULL,'5');
-INSERT INTO "audit" VALUES(18,1,'2027-01-01 05:32:04.740980','root','setting monitoring.business_after_build',NULL,'false');
-INSERT INTO "audit" VALUES(19,1,'2027-01-01 05:32:04.740980','root','setting monitoring.defaults',NULL,'{}');
-INSERT INTO "audit" VALUES(20,1,'2027-01-01 05:32:04.740980','root','setting monitoring.max_gigabytes',NULL,'100');
-INSERT INTO "audit" VALUES(21,1,'2027-01-01 05:32:04.740980','root','setting monitoring.min_interval_minutes',NULL,'0');
-INSERT INTO "audit" VALUES(22,1,'2027-01-01 05:32:04.740980','root','setting monitoring.sources',NULL,'false');
-INSERT INTO "audit" VALUES(23,1,'2027-01-01 05:32:04.740980','root','setting monitoring.threads',NULL,'4');
-INSERT INTO "audit" VALUES(24,1,'2027-01-01 05:32:04.740980','root','setting monitoring.timeout_seconds',NULL,'300');
-INSERT INTO "audit" VALUES(25,1,'2027-01-01 05:32:04.740980','root','setting monitors',NULL,'[]');
-INSERT INTO "audit" VALUES(26,1,'2027-01-01 05:32:04.740980','root','setting personal_columns',NULL,'{}');
-INSERT INTO "audit" VALUES(27,1,'2027-01-01 05:32:04.740980','root','setting personal_tags',NULL,'["pii", "personal", "personal_data"]');
-INSERT INTO "audit" VALUES(28,1,'2027-01-01 05:32:04.740980','root','setting pipeline',NULL,'[]');
-INSERT INTO "audit" VALUES(29,1,'2027-01-01 05:32:04.740980','root','setting retention_days',NULL,'36500');
-INSERT INTO "audit" VALUES(30,1,'2027-01-01 05:32:04.740980','root','setting sample_rows',NULL,'5');
-INSERT INTO "audit" VALUES(31,1,'2027-01-01 05:32:04.740980','root','setting warehouse_mapping',NULL,'{}');
-INSERT INTO "audit" VALUES(32,2,'2027-01-01 05:32:08.912460','root','setting alerts.digest',NULL,'{}');
-INSERT INTO "audit" VALUES(33,2,'2027-01-01 05:32:08.912460','root','setting alerts.disable',NULL,'[]');
-INSERT INTO "audit" VALUES(34,2,'2027-01-01 05:32:08.912460','root','setting alerts.enable',NULL,'[]');
-INSERT INTO "audit" VALUES(35,2,'2027-01-01 05:32:08.912460','root','setting alerts.mute',NULL,'[]');
-INSERT INTO "audit" VALUES(36,2,'2027-01-01 05:32:08.912460','root','setting alerts.remind_hours',NULL,'0');
-INSERT INTO "audit" VALUES(37,2,'2027-01-01 05:32:08.912460','root','setting alerts.routes',NULL,'[]');
-INSERT INTO "audit" VALUES(38,2,'2027-01-01 05:32:08.912460','root','setting alerts.send_seconds',NULL,'15');
-INSERT INTO "audit" VALUES(39,2,'2027-01-01 05:32:08.912460','root','setting alerts.tests',NULL,'true');
-INSERT INTO "audit" VALUES(40,2,'2027-01-01 05:32:08.912460','root','setting alerts.wait_minutes',NULL,'10');
-INSERT INTO "audit" VALUES(41,2,'2027-01-01 05:32:08.912460','root','setting elementary.disable_model_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(42,2,'2027-01-01 05:32:08.912460','root','setting elementary.disable_skipped_model_alerts',NULL,'true');
-INSERT INTO "audit" VALUES(43,2,'2027-01-01 05:32:08.912460','root','setting elementary.disable_skipped_test_alerts',NULL,'true');
-INSERT INTO "audit" VALUES(44,2,'2027-01-01 05:32:08.912460','root','setting elementary.disable_source_freshness_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(45,2,'2027-01-01 05:32:08.912460','root','setting elementary.disable_test_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(46,2,'2027-01-01 05:32:08.912460','root','setting elementary.disable_warn_alerts',NULL,'false');
-INSERT INTO "audit" VALUES(47,2,'2027-01-01 05:32:08.912460','root','setting monitoring.budget_gigabytes',NULL,'10');
-INSERT INTO "audit" VALUES(48,2,'2027-01-01 05:32:08.912460','root','setting monitoring.budget_minutes',NULL,'5');
-INSERT INTO "audit" VALUES(49,2,'2027-01-01 05:32:08.912460','root','setting monitoring.business_after_build',NULL,'false');
-INSERT INTO "audit" VALUES(50,2,'2027-01-01 05:32:08.912460','root','setting monitoring.defaults',NULL,'{}');
-INSERT INTO "audit" VALUES(51,2,'2027-01-01 05:32:08.912460','root','setting monitoring.max_gigabytes',NULL,'100');
-INSERT INTO "audit" VALUES(52,2,'2027-01-01 05:32:08.912460','root','setting monitoring.min_interval_minutes',NULL,'0');
-INSERT INTO "audit" VALUES(53,2,'2027-01-01 05:32:08.912460','root','setting monitoring.sources',NULL,'false');
-INSERT INTO "audit" VALUES(54,2,'2027-01-01 05:32:08.912460','root','setting monitoring.threads',NULL,'4');
-INSERT INTO "audit" VALUES(55,2,'2027-01-01 05:32:08.912460','root','setting monitoring.timeout_seconds',NULL,'300');
-INSERT INTO "audit" VALUES(56,2,'2027-01-01 05:32:08.912460','root','setting monitors',NULL,'[]');
-INSERT INTO "audit" VALUES(57,2,'2027-01-01 05:32:08.912460','root','setting personal_columns',NULL,'{}');
-INSERT INTO "audit" VALUES(58,2,'2027-01-01 05:32:08.912460','root','setting personal_tags',NULL,'["pii", "personal", "personal_data"]');
-INSERT INTO "audit" VALUES(59,2,'2027-01-01 05:32:08.912460','root','setting pipeline',NULL,'[]');
-INSERT INTO "audit" VALUES(60,2,'2027-01-01 05:32:08.912460','root','setting retention_days',NULL,'36500');
-INSERT INTO "audit" VALUES(61,2,'2027-01-01 05:32:08.912460','root','setting sample_rows',NULL,'5');
-INSERT INTO "audit" VALUES(62,2,'2027-01-01 05:32:08.912460','root','setting warehouse_mapping',NULL,'{}');
+INSERT INTO "audit" VALUES(1,1,'2027-01-02 04:37:22.512285','root','setting alerts.digest',NULL,'{}');
+INSERT INTO "audit" VALUES(2,1,'2027-01-02 04:37:22.512285','root','setting alerts.disable',NULL,'[]');
+INSERT INTO "audit" VALUES(3,1,'2027-01-02 04:37:22.512285','root','setting alerts.enable',NULL,'[]');
+INSERT INTO "audit" VALUES(4,1,'2027-01-02 04:37:22.512285','root','setting alerts.mute',NULL,'[]');
+INSERT INTO "audit" VALUES(5,1,'2027-01-02 04:37:22.512285','root','setting alerts.remind_hours',NULL,'0');
+INSERT INTO "audit" VALUES(6,1,'2027-01-02 04:37:22.512285','root','setting alerts.routes',NULL,'[]');
+INSERT INTO "audit" VALUES(7,1,'2027-01-02 04:37:22.512285','root','setting alerts.send_seconds',NULL,'15');
+INSERT INTO "audit" VALUES(8,1,'2027-01-02 04:37:22.512285','root','setting alerts.tests',NULL,'true');
+INSERT INTO "audit" VALUES(9,1,'2027-01-02 04:37:22.512285','root','setting alerts.wait_minutes',NULL,'10');
+INSERT INTO "audit" VALUES(10,1,'2027-01-02 04:37:22.512285','root','setting elementary.disable_model_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(11,1,'2027-01-02 04:37:22.512285','root','setting elementary.disable_skipped_model_alerts',NULL,'true');
+INSERT INTO "audit" VALUES(12,1,'2027-01-02 04:37:22.512285','root','setting elementary.disable_skipped_test_alerts',NULL,'true');
+INSERT INTO "audit" VALUES(13,1,'2027-01-02 04:37:22.512285','root','setting elementary.disable_source_freshness_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(14,1,'2027-01-02 04:37:22.512285','root','setting elementary.disable_test_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(15,1,'2027-01-02 04:37:22.512285','root','setting elementary.disable_warn_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(16,1,'2027-01-02 04:37:22.512285','root','setting investigation.budget_gigabytes',NULL,'10');
+INSERT INTO "audit" VALUES(17,1,'2027-01-02 04:37:22.512285','root','setting investigation.budget_minutes',NULL,'5');
+INSERT INTO "audit" VALUES(18,1,'2027-01-02 04:37:22.512285','root','setting investigation.enabled',NULL,'true');
+INSERT INTO "audit" VALUES(19,1,'2027-01-02 04:37:22.512285','root','setting investigation.queries',NULL,'40');
+INSERT INTO "audit" VALUES(20,1,'2027-01-02 04:37:22.512285','root','setting investigation.seconds',NULL,'30');
+INSERT INTO "audit" VALUES(21,1,'2027-01-02 04:37:22.512285','root','setting monitoring.budget_gigabytes',NULL,'10');
+INSERT INTO "audit" VALUES(22,1,'2027-01-02 04:37:22.512285','root','setting monitoring.budget_minutes',NULL,'5');
+INSERT INTO "audit" VALUES(23,1,'2027-01-02 04:37:22.512285','root','setting monitoring.business_after_build',NULL,'false');
+INSERT INTO "audit" VALUES(24,1,'2027-01-02 04:37:22.512285','root','setting monitoring.defaults',NULL,'{}');
+INSERT INTO "audit" VALUES(25,1,'2027-01-02 04:37:22.512285','root','setting monitoring.max_gigabytes',NULL,'100');
+INSERT INTO "audit" VALUES(26,1,'2027-01-02 04:37:22.512285','root','setting monitoring.min_interval_minutes',NULL,'0');
+INSERT INTO "audit" VALUES(27,1,'2027-01-02 04:37:22.512285','root','setting monitoring.sources',NULL,'false');
+INSERT INTO "audit" VALUES(28,1,'2027-01-02 04:37:22.512285','root','setting monitoring.threads',NULL,'4');
+INSERT INTO "audit" VALUES(29,1,'2027-01-02 04:37:22.512285','root','setting monitoring.timeout_seconds',NULL,'300');
+INSERT INTO "audit" VALUES(30,1,'2027-01-02 04:37:22.512285','root','setting monitors',NULL,'[]');
+INSERT INTO "audit" VALUES(31,1,'2027-01-02 04:37:22.512285','root','setting personal_columns',NULL,'{}');
+INSERT INTO "audit" VALUES(32,1,'2027-01-02 04:37:22.512285','root','setting personal_tags',NULL,'["pii", "personal", "personal_data"]');
+INSERT INTO "audit" VALUES(33,1,'2027-01-02 04:37:22.512285','root','setting pipeline',NULL,'[]');
+INSERT INTO "audit" VALUES(34,1,'2027-01-02 04:37:22.512285','root','setting retention_days',NULL,'36500');
+INSERT INTO "audit" VALUES(35,1,'2027-01-02 04:37:22.512285','root','setting sample_rows',NULL,'5');
+INSERT INTO "audit" VALUES(36,1,'2027-01-02 04:37:22.512285','root','setting warehouse_mapping',NULL,'{}');
+INSERT INTO "audit" VALUES(37,2,'2027-01-02 04:37:23.895143','root','setting alerts.digest',NULL,'{}');
+INSERT INTO "audit" VALUES(38,2,'2027-01-02 04:37:23.895143','root','setting alerts.disable',NULL,'[]');
+INSERT INTO "audit" VALUES(39,2,'2027-01-02 04:37:23.895143','root','setting alerts.enable',NULL,'[]');
+INSERT INTO "audit" VALUES(40,2,'2027-01-02 04:37:23.895143','root','setting alerts.mute',NULL,'[]');
+INSERT INTO "audit" VALUES(41,2,'2027-01-02 04:37:23.895143','root','setting alerts.remind_hours',NULL,'0');
+INSERT INTO "audit" VALUES(42,2,'2027-01-02 04:37:23.895143','root','setting alerts.routes',NULL,'[]');
+INSERT INTO "audit" VALUES(43,2,'2027-01-02 04:37:23.895143','root','setting alerts.send_seconds',NULL,'15');
+INSERT INTO "audit" VALUES(44,2,'2027-01-02 04:37:23.895143','root','setting alerts.tests',NULL,'true');
+INSERT INTO "audit" VALUES(45,2,'2027-01-02 04:37:23.895143','root','setting alerts.wait_minutes',NULL,'10');
+INSERT INTO "audit" VALUES(46,2,'2027-01-02 04:37:23.895143','root','setting elementary.disable_model_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(47,2,'2027-01-02 04:37:23.895143','root','setting elementary.disable_skipped_model_alerts',NULL,'true');
+INSERT INTO "audit" VALUES(48,2,'2027-01-02 04:37:23.895143','root','setting elementary.disable_skipped_test_alerts',NULL,'true');
+INSERT INTO "audit" VALUES(49,2,'2027-01-02 04:37:23.895143','root','setting elementary.disable_source_freshness_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(50,2,'2027-01-02 04:37:23.895143','root','setting elementary.disable_test_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(51,2,'2027-01-02 04:37:23.895143','root','setting elementary.disable_warn_alerts',NULL,'false');
+INSERT INTO "audit" VALUES(52,2,'2027-01-02 04:37:23.895143','root','setting investigation.budget_gigabytes',NULL,'10');
+INSERT INTO "audit" VALUES(53,2,'2027-01-02 04:37:23.895143','root','setting investigation.budget_minutes',NULL,'5');
+INSERT INTO "audit" VALUES(54,2,'2027-01-02 04:37:23.895143','root','setting investigation.enabled',NULL,'true');
+INSERT INTO "audit" VALUES(55,2,'2027-01-02 04:37:23.895143','root','setting investigation.queries',NULL,'40');
+INSERT INTO "audit" VALUES(56,2,'2027-01-02 04:37:23.895143','root','setting investigation.seconds',NULL,'30');
+INSERT INTO "audit" VALUES(57,2,'2027-01-02 04:37:23.895143','root','setting monitoring.budget_gigabytes',NULL,'10');
+INSERT INTO "audit" VALUES(58,2,'2027-01-02 04:37:23.895143','root','setting monitoring.budget_minutes',NULL,'5');
+INSERT INTO "audit" VALUES(59,2,'2027-01-02 04:37:23.895143','root','setting monitoring.business_after_build',NULL,'false');
+INSERT INTO "audit" VALUES(60,2,'2027-01-02 04:37:23.895143','root','setting monitoring.defaults',NULL,'{}');
+INSERT INTO "audit" VALUES(61,2,'2027-01-02 04:37:23.895143','root','setting monitoring.max_gigabytes',NULL,'100');
+INSERT INTO "audit" VALUES(62,2,'2027-01-02 04:37:23.895143','root','setting monitoring.min_interval_minutes',NULL,'0');
+INSERT INTO "audit" VALUES(63,2,'2027-01-02 04:37:23.895143','root','setting monitoring.sources',NULL,'false');
+INSERT INTO "audit" VALUES(64,2,'2027-01-02 04:37:23.895143','root','setting monitoring.threads',NULL,'4');
+INSERT INTO "audit" VALUES(65,2,'2027-01-02 04:37:23.895143','root','setting monitoring.timeout_seconds',NULL,'300');
+INSERT INTO "audit" VALUES(66,2,'2027-01-02 04:37:23.895143','root','setting monitors',NULL,'[]');
+INSERT INTO "audit" VALUES(67,2,'2027-01-02 04:37:23.895143','root','setting personal_columns',NULL,'{}');
+INSERT INTO "audit" VALUES(68,2,'2027-01-02 04:37:23.895143','root','setting personal_tags',NULL,'["pii", "personal", "personal_data"]');
+INSERT INTO "audit" VALUES(69,2,'2027-01-02 04:37:23.895143','root','setting pipeline',NULL,'[]');
+INSERT INTO "audit" VALUES(70,2,'2027-01-02 04:37:23.895143','root','setting retention_days',NULL,'36500');
+INSERT INTO "audit" VALUES(71,2,'2027-01-02 04:37:23.895143','root','setting sample_rows',NULL,'5');
+INSERT INTO "audit" VALUES(72,2,'2027-01-02 04:37:23.895143','root','setting warehouse_mapping',NULL,'{}');
 CREATE TABLE booleans (
 	value BOOLEAN NOT NULL, 
 	CONSTRAINT pk_booleans PRIMARY KEY (value)
@@ -198,8 +208,8 @@ CREATE TABLE chores (
 	CONSTRAINT pk_chores PRIMARY KEY (id), 
 	CONSTRAINT fk_chores_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id)
 );
-INSERT INTO "chores" VALUES(1,1,'checks','f75063b2-9fe0-4156-947f-df669e01c661',NULL,NULL,NULL);
-INSERT INTO "chores" VALUES(2,1,'checks','f75063b2-9fe0-4156-947f-df669e01c661',NULL,NULL,NULL);
+INSERT INTO "chores" VALUES(1,1,'checks','ee5c643f-cc71-4478-b74e-ca89222d8815',NULL,NULL,NULL);
+INSERT INTO "chores" VALUES(2,1,'checks','ee5c643f-cc71-4478-b74e-ca89222d8815',NULL,NULL,NULL);
 CREATE TABLE compiled_code (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -220,8 +230,9 @@ CREATE TABLE cursors (
 );
 INSERT INTO "cursors" VALUES(1,'elementary:1:warehouse.raw','{"days": {"data_monitoring_metrics": {}, "schema_columns_snapshot": {}}, "finished": {"dbt_invocations": 8, "dbt_run_results": 8, "elementary_test_results": 1, "test_result_rows": 1}}');
 INSERT INTO "cursors" VALUES(2,'personal:1','{"rules": "781c0dff9dcb3d161d846173c467a7fd", "marks": []}');
-INSERT INTO "cursors" VALUES(3,'dbt-cloud account 70403100000001','{"jobs": {"31": {"project_id": 11, "look_from": "2026-03-02T08:00:04Z", "scopes": [["cloud", "production"]], "cron_since": "2020-01-01T00:00:00Z", "heard_at": "2027-01-01T05:32:08.776471Z", "polled_at": "2027-01-01T05:32:08.776471Z"}}, "projects": {"11": "cloud"}, "environments": {"11": {"21": "Production"}}, "manifests": {"cloud/production": {"made_from": "d3b52013a453de17c4d03b3fbfc7e8d8", "at": "2026-03-02T09:00:04Z"}}, "paused_until": null}');
-INSERT INTO "cursors" VALUES(4,'personal:2','{"rules": "781c0dff9dcb3d161d846173c467a7fd", "marks": []}');
+INSERT INTO "cursors" VALUES(3,'budget:investigation:1','{"2026-03-02": {"queries": 2, "seconds": 0.004487347000122099}}');
+INSERT INTO "cursors" VALUES(4,'dbt-cloud account 70403100000001','{"jobs": {"31": {"project_id": 11, "look_from": "2026-03-02T08:00:04Z", "scopes": [["cloud", "production"]], "cron_since": "2020-01-01T00:00:00Z", "heard_at": "2027-01-02T04:37:23.857932Z", "polled_at": "2027-01-02T04:37:23.857932Z"}}, "projects": {"11": "cloud"}, "environments": {"11": {"21": "Production"}}, "manifests": {"cloud/production": {"made_from": "d3b52013a453de17c4d03b3fbfc7e8d8", "at": "2026-03-02T09:00:04Z"}}, "paused_until": null}');
+INSERT INTO "cursors" VALUES(5,'personal:2','{"rules": "781c0dff9dcb3d161d846173c467a7fd", "marks": []}');
 CREATE TABLE definition_columns (
 	id INTEGER NOT NULL, 
 	definition_id INTEGER NOT NULL, 
@@ -302,7 +313,7 @@ CREATE TABLE definitions (
 	CONSTRAINT pk_definitions PRIMARY KEY (id), 
 	CONSTRAINT fk_definitions_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id)
 );
-INSERT INTO "definitions" VALUES(1,1,'5337f9bd22f580c3e1de4afbfba4df02','2027-01-01 05:32:03.039767','model.shop.orders','model','orders','[]','[]','[]','[]','[]','[]','shop',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'warehouse','raw','orders',NULL,'orders','table',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}','{}','{}',NULL,NULL,NULL,NULL,NULL,NULL,0,NULL);
+INSERT INTO "definitions" VALUES(1,1,'5337f9bd22f580c3e1de4afbfba4df02','2027-01-02 04:37:22.224252','model.shop.orders','model','orders','[]','[]','[]','[]','[]','[]','shop',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'warehouse','raw','orders',NULL,'orders','table',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}','{}','{}',NULL,NULL,NULL,NULL,NULL,NULL,0,NULL);
 INSERT INTO "definitions" VALUES(2,1,'894064d91ac9c3d9ec00f8aa55c68393','2026-02-21 02:00:00.000000','test.shop.odd','test','odd','[]','[]','[]','[]','[]','[]',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'odd','elementary',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}','{}','{}',NULL,NULL,NULL,NULL,NULL,NULL,0,NULL);
 INSERT INTO "definitions" VALUES(3,1,'53eb1d4845b2c696aa3bf26bdb825cba','2026-03-02 06:00:00.000000','model.shop.orders','model','orders','[]','["sales@example.com"]','["source.shop.raw.raw_orders"]','[]','[]','[]','shop',NULL,'models/orders.sql',NULL,NULL,NULL,NULL,NULL,'f3fadad0932becb13176a16100e18f634a9818b871ab1267d329d68e50146111','db','raw','orders','"db"."raw"."orders"','orders','table',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"owner": "sales@example.com"}','{"materialized": "table"}','{}',NULL,NULL,NULL,NULL,NULL,'select * from {{ ref(''raw_orders'') }}',0,NULL);
 INSERT INTO "definitions" VALUES(4,1,'52808aeb41c9df99180f5aa0573efdfe','2026-03-02 06:00:00.000000','model.shop.revenue','model','revenue','[]','[]','["model.shop.orders"]','[]','[]','[]','shop',NULL,'models/revenue.sql',NULL,NULL,NULL,NULL,NULL,'ad450cc4da894ea0d241dbca0c4e237d220d1fac40140fa2663aec69ed11a48f','db','raw','revenue','"db"."raw"."revenue"','revenue','table',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}','{"materialized": "table"}','{}',NULL,NULL,NULL,NULL,NULL,'select count(*) as n from {{ ref(''orders'') }}',0,NULL);
@@ -334,8 +345,8 @@ CREATE TABLE deliveries (
 	CONSTRAINT fk_deliveries_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id), 
 	CONSTRAINT fk_deliveries_audience_id FOREIGN KEY(audience_id) REFERENCES audiences (id)
 );
-INSERT INTO "deliveries" VALUES(1,1,1,'09eb0d04-ba5c-45a4-aeaf-8bc7613ca6b0','hook','','{"event": "opened", "title": "Rows are missing from raw.events", "place": "Normal · shop/default · incident 1", "at": "2027-01-01T05:32:09.653045Z", "parts": [{"heading": "", "text": "The monitor raw.events.volume reported a problem: rows on 2026-03-01: 0 is far below the expected 32 to 48.", "is_code": false}, {"heading": "Failing since 2026-03-02 07:00 UTC", "text": "• raw.events.volume", "is_code": false}, {"heading": "After the fix, run", "text": "riverhead run -- dbt build --select source:raw.events+ --target prod && riverhead monitor --select ''id = \"source.shop.raw.events\"'' --target prod", "is_code": true}], "severity": "normal", "root": "source.shop.raw.events", "mentions": [], "link": null, "link_label": "", "data": {"incident": {"id": "1", "project": "shop", "environment": "default", "status": "open", "severity": "normal", "title": "Rows are missing from raw.events", "root": "source.shop.raw.events", "confidence": "high", "reasons": ["The monitor raw.events.volume reported a problem: rows on 2026-03-01: 0 is far below the expected 32 to 48."], "waiting_for": null, "opened_at": "2026-03-02T07:00:00Z", "updated_at": "2026-03-02T07:00:00Z", "resolved_at": null, "resolution": null, "merged_into": null, "assignee": null, "ticket_id": null, "ticket_url": null, "findings": [{"check": "monitor.source.shop.raw.events.volume", "kind": "monitor", "resource": "source.shop.raw.events", "active": true, "name": "raw.events.volume", "outcome": "fail", "since": "2026-03-02T07:00:00Z", "last_seen_at": "2026-03-02T07:00:00Z", "ended_at": null, "ending": null, "owners": [], "message": "rows on 2026-03-01: 0 is far below the expected 32 to 48.", "failed_batches": [], "recovery": null, "ended_by": null}], "confirmed": false}, "investigation": null, "url": null}}','this is the first alert for the incident; no routes are set, so every channel gets every alert','sent',1,'2027-01-01 05:32:09.653045','2027-01-01 05:32:09.653045','2027-01-01 05:32:10.004669',NULL,NULL,NULL,NULL);
-INSERT INTO "deliveries" VALUES(2,1,2,'31fe1680-37d1-4478-81e9-93cc390dce25','hook','','{"event": "opened", "title": "Checks fail after a change to orders", "place": "Normal · shop/default · incident 2", "at": "2027-01-01T05:32:09.653045Z", "parts": [{"heading": "", "text": "The code of orders changed: the grouping.\nThis check last passed before that change.\nunique_orders_id failed on orders itself.", "is_code": false}, {"heading": "Changes just before the failure", "text": "model orders was edited", "is_code": false}, {"heading": "Failing since 2026-03-02 08:00 UTC", "text": "• unique_orders_id: Got 3 results", "is_code": false}, {"heading": "Impact", "text": "1 downstream resource: revenue", "is_code": false}, {"heading": "Owners", "text": "sales@example.com", "is_code": false}, {"heading": "After the fix, run", "text": "riverhead run -- dbt build --select orders+ --target prod", "is_code": true}], "severity": "normal", "root": "model.shop.orders", "mentions": ["sales@example.com"], "link": null, "link_label": "", "data": {"incident": {"id": "2", "project": "shop", "environment": "default", "status": "open", "severity": "normal", "title": "Checks fail after a change to orders", "root": "model.shop.orders", "confidence": "high", "reasons": ["The code of orders changed: the grouping.", "This check last passed before that change.", "unique_orders_id failed on orders itself."], "waiting_for": null, "opened_at": "2026-03-02T08:00:02Z", "updated_at": "2026-03-02T08:00:03Z", "resolved_at": null, "resolution": null, "merged_into": null, "assignee": null, "ticket_id": null, "ticket_url": null, "findings": [{"check": "test.shop.unique_orders_id.dbc9e29c30", "kind": "test", "resource": "model.shop.orders", "active": true, "name": "unique_orders_id", "outcome": "fail", "since": "2026-03-02T08:00:02Z", "last_seen_at": "2026-03-02T08:00:02Z", "ended_at": null, "ending": null, "owners": ["sales@example.com"], "message": "Got 3 results", "failed_batches": [], "recovery": null, "ended_by": null}], "confirmed": false}, "investigation": null, "url": null}}','this is the first alert for the incident; no routes are set, so every channel gets every alert','sent',1,'2027-01-01 05:32:09.653045','2027-01-01 05:32:09.653045','2027-01-01 05:32:10.029112',NULL,NULL,NULL,NULL);
+INSERT INTO "deliveries" VALUES(1,1,1,'590d9ebe-4afb-4894-a5eb-0f224af3d9c3','hook','','{"event": "opened", "title": "raw.events is stale (confirmed)", "place": "Normal · shop/default · incident 1", "at": "2027-01-02T04:37:24.077387Z", "parts": [{"heading": "", "text": "No rows have been loaded since 2026-03-01 00:00 UTC.", "is_code": false}, {"heading": "Failing since 2026-03-02 07:00 UTC", "text": "• raw.events.volume: rows on 2026-03-01: 0 is far below the expected 32 to 48.", "is_code": false}, {"heading": "After the fix, run", "text": "riverhead run -- dbt build --select source:raw.events+ --target prod && riverhead monitor --select ''id = \"source.shop.raw.events\"'' --target prod", "is_code": true}], "severity": "normal", "root": "source.shop.raw.events", "mentions": [], "link": null, "link_label": "", "data": {"incident": {"id": "1", "project": "shop", "environment": "default", "status": "open", "severity": "normal", "title": "raw.events is stale", "root": "source.shop.raw.events", "confidence": "high", "reasons": ["No rows have been loaded since 2026-03-01 00:00 UTC."], "waiting_for": null, "opened_at": "2026-03-02T07:00:00Z", "updated_at": "2026-03-02T07:00:00Z", "resolved_at": null, "resolution": null, "merged_into": null, "assignee": null, "ticket_id": null, "ticket_url": null, "findings": [{"check": "monitor.source.shop.raw.events.volume", "kind": "monitor", "resource": "source.shop.raw.events", "active": true, "name": "raw.events.volume", "outcome": "fail", "since": "2026-03-02T07:00:00Z", "last_seen_at": "2026-03-02T07:00:00Z", "ended_at": null, "ending": null, "owners": [], "message": "rows on 2026-03-01: 0 is far below the expected 32 to 48.", "failed_batches": [], "recovery": null, "ended_by": null}], "confirmed": true}, "investigation": {"state": "confirmed", "reason": "No rows have been loaded since 2026-03-01 00:00 UTC.", "at": "2026-03-02T07:00:00Z", "onset": "2026-03-02T07:00:00Z", "origin": "source.shop.raw.events", "trouble": "no_load", "column": null, "segment": [], "bad_share": null, "good_share": null, "since": "2026-03-01T00:00:00Z", "bad_rows": 42, "trail": ["source.shop.raw.events"], "steps": [{"resource": "source.shop.raw.events", "sql": "SELECT rh_period, COUNT(*), SUM(rh_bad)\nFROM (\n  SELECT \"id\", \"created_at\", \"amount\", \"status\", LEAST(FLOOR((EPOCH(\"created_at\") - 1772323200) / 86400.0), 0) AS rh_period, 0 AS rh_bad\n  FROM \"warehouse\".\"raw\".\"events\" AS t\n  WHERE \"created_at\" >= CAST(''2026-02-08 00:00:00'' AS TIMESTAMP) AND \"created_at\" < CAST(''2026-03-02 00:00:00'' AS TIMESTAMP)\n) AS rh_rows\nGROUP BY rh_period", "answer": "The load has 0 rows, where 42 are usual.", "bad_rows": null}], "query": "SELECT CAST(\"created_at\" AS DATE) AS row_date, COUNT(*) AS row_count\nFROM \"warehouse\".\"raw\".\"events\" AS t\nWHERE \"created_at\" >= CAST(''2026-02-08 00:00:00'' AS TIMESTAMP) AND \"created_at\" < CAST(''2026-03-02 00:00:00'' AS TIMESTAMP)\nGROUP BY 1\nORDER BY 1", "cleared": [], "queries": 2, "seconds": 0.01}, "url": null}}','this is the first alert for the incident; no routes are set, so every channel gets every alert','sent',1,'2027-01-02 04:37:24.077387','2027-01-02 04:37:24.077387','2027-01-02 04:37:24.174325',NULL,NULL,NULL,NULL);
+INSERT INTO "deliveries" VALUES(2,1,2,'72ca6c80-28b9-4d7e-aa67-97a5b7dd06b5','hook','','{"event": "opened", "title": "Checks fail after a change to orders", "place": "Normal · shop/default · incident 2", "at": "2027-01-02T04:37:24.077387Z", "parts": [{"heading": "", "text": "The code of orders changed: the grouping.\nThis check last passed before that change.\nunique_orders_id failed on orders itself.", "is_code": false}, {"heading": "Changes just before the failure", "text": "model orders was edited", "is_code": false}, {"heading": "Failing since 2026-03-02 08:00 UTC", "text": "• unique_orders_id: Got 3 results", "is_code": false}, {"heading": "Impact", "text": "1 downstream resource: revenue", "is_code": false}, {"heading": "Owners", "text": "sales@example.com", "is_code": false}, {"heading": "After the fix, run", "text": "riverhead run -- dbt build --select orders+ --target prod", "is_code": true}], "severity": "normal", "root": "model.shop.orders", "mentions": ["sales@example.com"], "link": null, "link_label": "", "data": {"incident": {"id": "2", "project": "shop", "environment": "default", "status": "open", "severity": "normal", "title": "Checks fail after a change to orders", "root": "model.shop.orders", "confidence": "high", "reasons": ["The code of orders changed: the grouping.", "This check last passed before that change.", "unique_orders_id failed on orders itself."], "waiting_for": null, "opened_at": "2026-03-02T08:00:02Z", "updated_at": "2026-03-02T08:00:03Z", "resolved_at": null, "resolution": null, "merged_into": null, "assignee": null, "ticket_id": null, "ticket_url": null, "findings": [{"check": "test.shop.unique_orders_id.dbc9e29c30", "kind": "test", "resource": "model.shop.orders", "active": true, "name": "unique_orders_id", "outcome": "fail", "since": "2026-03-02T08:00:02Z", "last_seen_at": "2026-03-02T08:00:02Z", "ended_at": null, "ending": null, "owners": ["sales@example.com"], "message": "Got 3 results", "failed_batches": [], "recovery": null, "ended_by": null}], "confirmed": false}, "investigation": null, "url": null}}','this is the first alert for the incident; no routes are set, so every channel gets every alert','sent',1,'2027-01-02 04:37:24.077387','2027-01-02 04:37:24.077387','2027-01-02 04:37:24.181534',NULL,NULL,NULL,NULL);
 CREATE TABLE edges (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -375,8 +386,8 @@ CREATE TABLE findings (
 	CONSTRAINT fk_findings_last_result_id FOREIGN KEY(last_result_id) REFERENCES results (id), 
 	CONSTRAINT fk_findings_incident_id FOREIGN KEY(incident_id) REFERENCES incidents (id)
 );
-INSERT INTO "findings" VALUES(1,1,14,'fail','2026-03-02 07:00:00.000000',16,16,'[]',NULL,NULL,NULL,'2026-03-02 07:00:00.000000',NULL,'',1,0,1,NULL,NULL,'[{"node": "source.shop.raw.events", "aspect": "missing_rows", "detail": "", "prior": 2.5, "link": 0.0}, {"node": "source.shop.raw.events", "aspect": "load", "detail": "", "prior": 3.0, "link": 0.5}, {"node": "source.shop.raw.events", "aspect": "check", "detail": "1", "prior": 3.01, "link": 0.5}, {"node": "source.shop.raw.events", "aspect": "failed_build", "detail": "", "prior": 3.0, "link": 1.25, "via": "a table that was not rebuilt"}]',NULL,NULL);
-INSERT INTO "findings" VALUES(2,1,7,'fail','2026-03-02 08:00:02.000000',20,20,'[]',NULL,NULL,'2026-03-02 06:00:02.000000','2026-03-02 08:00:02.000000',NULL,'',2,0,1,'2026-03-02 06:00:02.000000',NULL,'[{"node": "model.shop.orders", "aspect": "change", "detail": "1", "prior": 0.75, "link": 0.0, "note": "The code of orders changed: the grouping."}, {"node": "model.shop.orders", "aspect": "duplicates", "detail": "", "prior": 3.0, "link": 0.0}, {"node": "model.shop.orders", "aspect": "check", "detail": "2", "prior": 3.01, "link": 0.5}, {"node": "source.shop.raw.raw_orders", "aspect": "values", "detail": "id", "prior": 3.0, "link": 2.0, "distance": 1, "via": "a key"}]',NULL,NULL);
+INSERT INTO "findings" VALUES(1,1,14,'fail','2026-03-02 07:00:00.000000',16,16,'[]',NULL,NULL,NULL,'2026-03-02 07:00:00.000000',NULL,'',1,0,1,NULL,NULL,'[{"node": "source.shop.raw.events", "aspect": "missing_rows", "detail": "", "prior": 2.5, "link": 0.0}, {"node": "source.shop.raw.events", "aspect": "load", "detail": "", "prior": 3.0, "link": 0.5}, {"node": "source.shop.raw.events", "aspect": "check", "detail": "1", "prior": 3.01, "link": 0.5}, {"node": "source.shop.raw.events", "aspect": "failed_build", "detail": "", "prior": 3.0, "link": 1.25, "via": "a table that was not rebuilt"}]',NULL,'{"state": "confirmed", "reason": "No rows have been loaded since 2026-03-01 00:00 UTC.", "at": "2026-03-02T07:00:00Z", "onset": "2026-03-02T07:00:00Z", "origin": "source.shop.raw.events", "trouble": "no_load", "column": null, "segment": [], "bad_share": null, "good_share": null, "since": "2026-03-01T00:00:00Z", "bad_rows": 42, "trail": ["source.shop.raw.events"], "steps": [{"resource": "source.shop.raw.events", "sql": "SELECT rh_period, COUNT(*), SUM(rh_bad)\nFROM (\n  SELECT \"id\", \"created_at\", \"amount\", \"status\", LEAST(FLOOR((EPOCH(\"created_at\") - 1772323200) / 86400.0), 0) AS rh_period, 0 AS rh_bad\n  FROM \"warehouse\".\"raw\".\"events\" AS t\n  WHERE \"created_at\" >= CAST(''2026-02-08 00:00:00'' AS TIMESTAMP) AND \"created_at\" < CAST(''2026-03-02 00:00:00'' AS TIMESTAMP)\n) AS rh_rows\nGROUP BY rh_period", "answer": "The load has 0 rows, where 42 are usual.", "bad_rows": null}], "query": "SELECT CAST(\"created_at\" AS DATE) AS row_date, COUNT(*) AS row_count\nFROM \"warehouse\".\"raw\".\"events\" AS t\nWHERE \"created_at\" >= CAST(''2026-02-08 00:00:00'' AS TIMESTAMP) AND \"created_at\" < CAST(''2026-03-02 00:00:00'' AS TIMESTAMP)\nGROUP BY 1\nORDER BY 1", "cleared": [], "queries": 2, "seconds": 0.01}');
+INSERT INTO "findings" VALUES(2,1,7,'fail','2026-03-02 08:00:02.000000',20,20,'[]',NULL,NULL,'2026-03-02 06:00:02.000000','2026-03-02 08:00:02.000000',NULL,'',2,0,1,'2026-03-02 06:00:02.000000',NULL,'[{"node": "model.shop.orders", "aspect": "change", "detail": "1", "prior": 0.75, "link": 0.0, "note": "The code of orders changed: the grouping."}, {"node": "model.shop.orders", "aspect": "duplicates", "detail": "", "prior": 3.0, "link": 0.0}, {"node": "model.shop.orders", "aspect": "extra_rows", "detail": "", "prior": 3.2, "link": 0.0}, {"node": "model.shop.orders", "aspect": "check", "detail": "2", "prior": 3.01, "link": 0.5}, {"node": "source.shop.raw.raw_orders", "aspect": "values", "detail": "id", "prior": 3.0, "link": 2.0, "distance": 1, "via": "a key"}]',NULL,NULL);
 CREATE TABLE incidents (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -401,7 +412,7 @@ CREATE TABLE incidents (
 	CONSTRAINT fk_incidents_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id), 
 	CONSTRAINT fk_incidents_root_id FOREIGN KEY(root_id) REFERENCES resources (id)
 );
-INSERT INTO "incidents" VALUES(1,1,6,'acknowledged','normal','Rows are missing from raw.events','high','["The monitor raw.events.volume reported a problem: rows on 2026-03-01: 0 is far below the expected 32 to 48."]','2026-03-02 07:00:00.000000','2027-01-01 05:32:10.454610',0,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "incidents" VALUES(1,1,6,'acknowledged','normal','raw.events is stale','high','["No rows have been loaded since 2026-03-01 00:00 UTC."]','2026-03-02 07:00:00.000000','2027-01-02 04:37:24.297726',0,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
 INSERT INTO "incidents" VALUES(2,1,1,'open','normal','Checks fail after a change to orders','high','["The code of orders changed: the grouping.", "This check last passed before that change.", "unique_orders_id failed on orders itself."]','2026-03-02 08:00:02.000000','2026-03-02 08:00:03.000000',0,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE invocations (
 	id INTEGER NOT NULL, 
@@ -458,10 +469,10 @@ INSERT INTO "invocations" VALUES(5,1,3,'run-2026022502','{"elementary": "2"}','2
 INSERT INTO "invocations" VALUES(6,1,3,'run-2026022602','{"elementary": "2"}','2026-02-26 02:00:00.000000','2026-02-26 02:00:59.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build',NULL,NULL,NULL,'prod',NULL,NULL,NULL,'old',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'shop',NULL,NULL,NULL,NULL,NULL,6,0,'{"pass": 1}',NULL,'{}',2);
 INSERT INTO "invocations" VALUES(7,1,3,'run-2026022702','{"elementary": "2"}','2026-02-27 02:00:00.000000','2026-02-27 02:01:01.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build',NULL,NULL,NULL,'prod',NULL,NULL,NULL,'old',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'shop',NULL,NULL,NULL,NULL,NULL,7,0,'{"pass": 1}',NULL,'{}',2);
 INSERT INTO "invocations" VALUES(8,1,3,'run-2026022802','{"elementary": "2"}','2026-02-28 02:00:00.000000','2026-02-28 02:00:58.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build',NULL,NULL,NULL,'prod',NULL,NULL,NULL,'old',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'shop',NULL,NULL,NULL,NULL,NULL,8,0,'{"pass": 1}',NULL,'{}',2);
-INSERT INTO "invocations" VALUES(9,1,7,'2b66ebcd-4b2a-42fa-a9cf-23313147686c','{"run_results": "bc1bb0b57f4da0d386284aa8be1046b9"}','2026-03-02 06:00:00.000000','2026-03-02 06:00:03.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build','1.11.0',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,9,0,'{"pass": 4}',NULL,NULL,1);
-INSERT INTO "invocations" VALUES(10,1,14,'75e0ad23-9f05-454a-a408-57f219dcb098','{}','2026-03-02 07:00:00.000000','2026-03-02 07:00:00.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','monitor',NULL,NULL,NULL,NULL,NULL,NULL,NULL,'riverhead monitor',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,'{}',NULL,NULL,2);
-INSERT INTO "invocations" VALUES(11,1,15,'f75063b2-9fe0-4156-947f-df669e01c661','{"run_results": "0c6676e941115a8967e2a962a0adb6fe"}','2026-03-02 08:00:00.000000','2026-03-02 08:00:03.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build','1.11.0',NULL,NULL,NULL,NULL,NULL,NULL,'dag','1',NULL,NULL,'orders','1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,10,0,'{"pass": 3, "fail": 1}',1,NULL,1);
-INSERT INTO "invocations" VALUES(12,2,17,'3e52869c-fe85-4736-83bf-e7d7dbafd9e3','{"run_results": "b2cda0491ac99234014bf4f76059d454"}','2026-03-02 09:00:00.000000','2026-03-02 09:00:03.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build','1.11.0',NULL,NULL,'default',NULL,'dbt_cloud','31','nightly','1001','http://127.0.0.1:36343/deploy/70403100000001/projects/11/jobs/31','http://127.0.0.1:36343/deploy/70403100000001/projects/11/runs/1001',NULL,NULL,'api','Triggered via API',NULL,'00000000000000000000000000000000000003e9','70403100000001','11',NULL,'Production','21',NULL,NULL,NULL,11,0,'{"pass": 1}',1,NULL,1);
+INSERT INTO "invocations" VALUES(9,1,7,'197160a2-c8c6-4054-9419-158751a105f3','{"run_results": "bc1bb0b57f4da0d386284aa8be1046b9"}','2026-03-02 06:00:00.000000','2026-03-02 06:00:03.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build','1.11.0',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,9,0,'{"pass": 4}',NULL,NULL,1);
+INSERT INTO "invocations" VALUES(10,1,14,'e1d93786-a55a-4ab9-8745-bc457cf8c39f','{}','2026-03-02 07:00:00.000000','2026-03-02 07:00:00.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','monitor',NULL,NULL,NULL,NULL,NULL,NULL,NULL,'riverhead monitor',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,0,'{}',NULL,NULL,2);
+INSERT INTO "invocations" VALUES(11,1,15,'ee5c643f-cc71-4478-b74e-ca89222d8815','{"run_results": "0c6676e941115a8967e2a962a0adb6fe"}','2026-03-02 08:00:00.000000','2026-03-02 08:00:03.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build','1.11.0',NULL,NULL,NULL,NULL,NULL,NULL,'dag','1',NULL,NULL,'orders','1',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,10,0,'{"pass": 3, "fail": 1}',1,NULL,1);
+INSERT INTO "invocations" VALUES(12,2,17,'c5d7810a-4a73-4d4e-9ad3-2b5c3a2b897c','{"run_results": "b2cda0491ac99234014bf4f76059d454"}','2026-03-02 09:00:00.000000','2026-03-02 09:00:03.000000',0,0,0,0,NULL,NULL,'[]','[]','{}','build','1.11.0',NULL,NULL,'default',NULL,'dbt_cloud','31','nightly','1001','http://127.0.0.1:35707/deploy/70403100000001/projects/11/jobs/31','http://127.0.0.1:35707/deploy/70403100000001/projects/11/runs/1001',NULL,NULL,'api','Triggered via API',NULL,'00000000000000000000000000000000000003e9','70403100000001','11',NULL,'Production','21',NULL,'dbt build',NULL,11,0,'{"pass": 1}',1,NULL,1);
 CREATE TABLE job_runs (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -495,7 +506,7 @@ CREATE TABLE label_keys (
 	secret TEXT NOT NULL, 
 	CONSTRAINT pk_label_keys PRIMARY KEY (id)
 );
-INSERT INTO "label_keys" VALUES(1,'segments','261348ad749f248e30e784518c0a59ea3060ac5364558ff8c04b5c4255954978');
+INSERT INTO "label_keys" VALUES(1,'segments','faefbffb7fe2382225c6ec725da455ed949c4c9d9b2324279149227ac34334cc');
 CREATE TABLE meta_values (
 	id INTEGER NOT NULL, 
 	resource_id INTEGER NOT NULL, 
@@ -533,7 +544,7 @@ CREATE TABLE monitors (
 	CONSTRAINT fk_monitors_check_id FOREIGN KEY(check_id) REFERENCES checks (id), 
 	CONSTRAINT fk_monitors_test_id FOREIGN KEY(test_id) REFERENCES nodes (id)
 );
-INSERT INTO "monitors" VALUES(1,1,14,'monitor.source.shop.raw.events.volume','raw.events.volume','volume','{"type": "volume", "time_column": "created_at"}','{"checked_at": "2026-03-02T07:00:00Z", "basis": "c9569cbd65086c5e266501e995cac4ec", "watch": {"slicing": {"time_column": "created_at", "bucket": {"period": "day", "count": 1}}, "measures": [{"metric": "row_count"}], "end": "2026-03-02T00:00:00Z", "sql_context": {"adapter": "duckdb", "now": "2026-03-02T07:00:00Z"}, "began": "2026-02-01T00:00:00Z", "usual_rows": 40}, "counted_after": "2026-02-28T01:00:00Z", "bad_since": "2026-03-01T00:00:00Z", "arrivals": {"days": [["2026-03-01T00:00:00Z", "P0D", "PT25200S", false]], "rows": {"2026-02-23T00:00:00Z": 42, "2026-02-24T00:00:00Z": 42, "2026-02-25T00:00:00Z": 40, "2026-02-26T00:00:00Z": 40, "2026-02-27T00:00:00Z": 40, "2026-02-28T00:00:00Z": 41, "2026-03-01T00:00:00Z": 38, "2026-03-02T00:00:00Z": 0}, "scanned_at": "2026-03-02T07:00:00Z"}, "ledger": {"cut": "2026-02-28T00:00:00Z", "older": 1120, "total": 1158, "counted_at": "2026-03-02T07:00:00Z", "owed": 40, "oldest": 1769817600.0}, "counted_at": "2026-03-02T07:00:00Z"}',NULL,NULL,NULL);
+INSERT INTO "monitors" VALUES(1,1,14,'monitor.source.shop.raw.events.volume','raw.events.volume','volume','{"type": "volume", "time_column": "created_at"}','{"checked_at": "2026-03-02T07:00:00Z", "basis": "c9569cbd65086c5e266501e995cac4ec", "watch": {"slicing": {"time_column": "created_at", "bucket": {"period": "day", "count": 1}}, "measures": [{"metric": "row_count"}], "end": "2026-03-02T00:00:00Z", "sql_context": {"adapter": "duckdb", "now": "2026-03-02T07:00:00Z"}, "began": "2026-02-01T00:00:00Z", "usual_rows": 40}, "counted_after": "2026-02-28T01:00:00Z", "bad_since": "2026-03-01T00:00:00Z", "bad_until": "2026-03-02T00:00:00Z", "arrivals": {"days": [["2026-03-01T00:00:00Z", "P0D", "PT25200S", false]], "rows": {"2026-02-23T00:00:00Z": 42, "2026-02-24T00:00:00Z": 42, "2026-02-25T00:00:00Z": 40, "2026-02-26T00:00:00Z": 40, "2026-02-27T00:00:00Z": 40, "2026-02-28T00:00:00Z": 41, "2026-03-01T00:00:00Z": 38, "2026-03-02T00:00:00Z": 0}, "scanned_at": "2026-03-02T07:00:00Z"}, "ledger": {"cut": "2026-02-28T00:00:00Z", "older": 1120, "total": 1158, "counted_at": "2026-03-02T07:00:00Z", "owed": 40, "oldest": 1769817600.0}, "counted_at": "2026-03-02T07:00:00Z"}',NULL,NULL,NULL);
 INSERT INTO "monitors" VALUES(2,1,15,'monitor.source.shop.raw.events.schema','raw.events.schema','schema','{"type": "schema", "time_column": "created_at"}','{"checked_at": "2026-03-02T07:00:00Z", "accepted": [["id", "INTEGER"], ["created_at", "TIMESTAMP"], ["amount", "DOUBLE"], ["status", "VARCHAR"], ["email", "VARCHAR"]], "seen": [["id", "INTEGER"], ["created_at", "TIMESTAMP"], ["amount", "DOUBLE"], ["status", "VARCHAR"], ["email", "VARCHAR"]]}',NULL,NULL,NULL);
 CREATE TABLE nodes (
 	id INTEGER NOT NULL, 
@@ -561,7 +572,7 @@ CREATE TABLE nodes (
 	CONSTRAINT fk_nodes_ran_definition_id FOREIGN KEY(ran_definition_id) REFERENCES definitions (id), 
 	CONSTRAINT fk_nodes_ran_compiled_id FOREIGN KEY(ran_compiled_id) REFERENCES compiled_code (id)
 );
-INSERT INTO "nodes" VALUES(1,1,'model.shop.orders','model','orders','live','2027-01-01 05:32:03.039767','[]','[]',1,9,3,'2026-03-02 08:00:00.000000','table',9,3,NULL);
+INSERT INTO "nodes" VALUES(1,1,'model.shop.orders','model','orders','live','2027-01-02 04:37:22.224252','[]','[]',1,9,3,'2026-03-02 08:00:00.000000','table',9,3,NULL);
 INSERT INTO "nodes" VALUES(2,1,'test.shop.odd','test','odd','gone','2026-02-21 02:00:00.000000','[]','[]',NULL,2,NULL,NULL,NULL,NULL,NULL,NULL);
 INSERT INTO "nodes" VALUES(3,1,'model.shop.revenue','model','revenue','live','2026-03-02 06:00:00.000000','[]','[]',4,4,2,'2026-03-02 06:00:00.000000','table',4,2,NULL);
 INSERT INTO "nodes" VALUES(4,1,'source.shop.raw.raw_orders','source','raw_orders','live','2026-03-02 06:00:00.000000','[]','[]',5,5,NULL,NULL,NULL,5,NULL,NULL);
@@ -576,8 +587,8 @@ CREATE TABLE outbox (
 	CONSTRAINT pk_outbox PRIMARY KEY (id), 
 	CONSTRAINT fk_outbox_incident_id FOREIGN KEY(incident_id) REFERENCES incidents (id)
 );
-INSERT INTO "outbox" VALUES(1,1,'2027-01-01 05:32:09.653045');
-INSERT INTO "outbox" VALUES(2,2,'2027-01-01 05:32:09.653045');
+INSERT INTO "outbox" VALUES(1,1,'2027-01-02 04:37:24.077387');
+INSERT INTO "outbox" VALUES(2,2,'2027-01-02 04:37:24.077387');
 CREATE TABLE personal_columns (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -786,8 +797,8 @@ CREATE TABLE resources (
 	CONSTRAINT pk_resources PRIMARY KEY (id), 
 	CONSTRAINT fk_resources_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id)
 );
-INSERT INTO "resources" VALUES(1,1,'model.shop.orders','dbt_model','orders','2027-01-01 05:32:03.039767',NULL,1,NULL,8,NULL,NULL,'model.shop.orders','orders','orders','db','raw','table',NULL,'shop','models/orders.sql','sales@example.com',NULL,NULL,'4e05e182031c3037ffd8877d0cbc132d','{"owners": ["sales@example.com"], "meta": {"owner": "sales@example.com"}, "database": "db", "schema": "raw", "object_name": "orders", "subtype": "table", "package": "shop", "path": "models/orders.sql"}');
-INSERT INTO "resources" VALUES(2,1,'table.warehouse.raw.orders','table','orders','2027-01-01 05:32:03.039767','2026-03-02 06:00:00.000000',0,NULL,NULL,'1970-01-01 00:00:00.000000',NULL,'table.warehouse.raw.orders','orders',NULL,'warehouse','raw','table',NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"database": "warehouse", "schema": "raw", "object_name": "orders", "subtype": "table", "deprecation": {"since": "1970-01-01T00:00:00Z", "reason": "dbt no longer uses this table", "left": true}}');
+INSERT INTO "resources" VALUES(1,1,'model.shop.orders','dbt_model','orders','2027-01-02 04:37:22.224252',NULL,1,NULL,8,NULL,NULL,'model.shop.orders','orders','orders','db','raw','table',NULL,'shop','models/orders.sql','sales@example.com',NULL,NULL,'4e05e182031c3037ffd8877d0cbc132d','{"owners": ["sales@example.com"], "meta": {"owner": "sales@example.com"}, "database": "db", "schema": "raw", "object_name": "orders", "subtype": "table", "package": "shop", "path": "models/orders.sql"}');
+INSERT INTO "resources" VALUES(2,1,'table.warehouse.raw.orders','table','orders','2027-01-02 04:37:22.224252','2026-03-02 06:00:00.000000',0,NULL,NULL,'1970-01-01 00:00:00.000000',NULL,'table.warehouse.raw.orders','orders',NULL,'warehouse','raw','table',NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"database": "warehouse", "schema": "raw", "object_name": "orders", "subtype": "table", "deprecation": {"since": "1970-01-01T00:00:00Z", "reason": "dbt no longer uses this table", "left": true}}');
 INSERT INTO "resources" VALUES(3,1,'job.shop.old','job','old','2026-02-21 02:00:00.000000','2026-02-28 02:00:58.000000',0,NULL,NULL,NULL,NULL,'job.shop.old','old',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}');
 INSERT INTO "resources" VALUES(4,1,'model.shop.revenue','dbt_model','revenue','2026-03-02 06:00:00.000000',NULL,0,NULL,9,NULL,NULL,'model.shop.revenue','revenue','revenue','db','raw','table',NULL,'shop','models/revenue.sql',NULL,NULL,NULL,'ba3e64c03b73a865abfc9a5e25c897eb','{"database": "db", "schema": "raw", "object_name": "revenue", "subtype": "table", "package": "shop", "path": "models/revenue.sql"}');
 INSERT INTO "resources" VALUES(5,1,'source.shop.raw.raw_orders','dbt_source','raw_orders','2026-03-02 06:00:00.000000',NULL,0,NULL,10,NULL,NULL,'source.shop.raw.raw_orders','raw_orders','raw_orders','db','raw',NULL,NULL,'shop',NULL,NULL,NULL,NULL,'84b9f4489a9fd220538fa3f5d5d78d48','{"database": "db", "schema": "raw", "object_name": "raw_orders", "package": "shop"}');
@@ -802,7 +813,7 @@ INSERT INTO "resources" VALUES(13,1,'dbt_column.source.shop.raw.raw_orders.statu
 INSERT INTO "resources" VALUES(14,1,'job.shop.riverhead monitor','job','riverhead monitor','2026-03-02 07:00:00.000000','2026-03-02 07:00:00.000000',0,NULL,NULL,NULL,NULL,'job.shop.riverhead monitor','riverhead monitor',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}');
 INSERT INTO "resources" VALUES(15,1,'job.shop.dag','job','dag','2026-03-02 08:00:00.000000','2026-03-02 08:00:03.000000',0,NULL,NULL,NULL,NULL,'job.shop.dag','dag',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{}');
 INSERT INTO "resources" VALUES(16,2,'model.shop.elsewhere','dbt_model','elsewhere','2026-03-02 09:00:00.000000',NULL,0,NULL,18,NULL,NULL,'model.shop.elsewhere','elsewhere','elsewhere','db','raw','table',NULL,'shop','models/elsewhere.sql',NULL,NULL,NULL,'d2d98742de3bb57527d924562a98936e','{"database": "db", "schema": "raw", "object_name": "elsewhere", "subtype": "table", "package": "shop", "path": "models/elsewhere.sql"}');
-INSERT INTO "resources" VALUES(17,2,'job.cloud.31','job','nightly','2026-03-02 09:00:00.000000','2026-03-02 09:00:03.000000',0,NULL,NULL,NULL,NULL,'job.cloud.31','nightly',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"url": "http://127.0.0.1:36343/deploy/70403100000001/projects/11/jobs/31"}');
+INSERT INTO "resources" VALUES(17,2,'job.cloud.31','job','nightly','2026-03-02 09:00:00.000000','2026-03-02 09:00:03.000000',0,NULL,NULL,NULL,NULL,'job.cloud.31','nightly',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,'{"url": "http://127.0.0.1:35707/deploy/70403100000001/projects/11/jobs/31"}');
 INSERT INTO "resources" VALUES(18,2,'table.db.raw.elsewhere','table','elsewhere','2026-03-02 09:00:00.000000',NULL,0,NULL,NULL,NULL,NULL,'table.db.raw.elsewhere','elsewhere',NULL,'db','raw','table',NULL,NULL,NULL,NULL,NULL,NULL,'c36760025a73553da3111b2dfa4b7e91','{"database": "db", "schema": "raw", "object_name": "elsewhere", "subtype": "table"}');
 CREATE TABLE result_parts (
 	id INTEGER NOT NULL, 
@@ -818,7 +829,7 @@ CREATE TABLE result_parts (
 	CONSTRAINT fk_result_parts_result_id FOREIGN KEY(result_id) REFERENCES results (id)
 );
 INSERT INTO "result_parts" VALUES(1,2,'a','generic','fail','',0,NULL,NULL,'anomaly_detection',NULL);
-INSERT INTO "result_parts" VALUES(2,16,'b61a84df37d77cd2e089c0e25b5cdc80','row_count','fail','rows on 2026-03-01: 0 is far below the expected 32 to 48.',1,NULL,'c68711876feede7994f9d6d79625f9fc',NULL,NULL);
+INSERT INTO "result_parts" VALUES(2,16,'c5a24523e9ed284ea3f55570921173d4','row_count','fail','rows on 2026-03-01: 0 is far below the expected 32 to 48.',1,NULL,'c68711876feede7994f9d6d79625f9fc',NULL,NULL);
 CREATE TABLE results (
 	id INTEGER NOT NULL, 
 	invocation_key INTEGER, 
@@ -889,7 +900,7 @@ CREATE TABLE samples (
 	CONSTRAINT fk_samples_result_id FOREIGN KEY(result_id) REFERENCES results (id)
 );
 INSERT INTO "samples" VALUES(1,2,1,'{"is_anomalous": true}','a');
-INSERT INTO "samples" VALUES(2,16,1,'{"full_table_name": "WAREHOUSE.RAW.EVENTS", "column_name": null, "metric_name": "row_count", "dimension": null, "dimension_value": null, "start_time": "2026-03-01T00:00:00Z", "end_time": "2026-03-02T00:00:00Z", "value": 0.0, "average": 39.759324349145615, "min_value": 31.57691683083491, "max_value": 48.584432922964396, "anomaly_score": -49.638614721478405, "is_anomalous": true, "anomaly_description": "0 is far below the expected 32 to 48."}','b61a84df37d77cd2e089c0e25b5cdc80');
+INSERT INTO "samples" VALUES(2,16,1,'{"full_table_name": "WAREHOUSE.RAW.EVENTS", "column_name": null, "metric_name": "row_count", "dimension": null, "dimension_value": null, "start_time": "2026-03-01T00:00:00Z", "end_time": "2026-03-02T00:00:00Z", "value": 0.0, "average": 39.759324349145615, "min_value": 31.57691683083491, "max_value": 48.584432922964396, "anomaly_score": -49.638614721478376, "is_anomalous": true, "anomaly_description": "0 is far below the expected 32 to 48."}','c5a24523e9ed284ea3f55570921173d4');
 CREATE TABLE schema_columns (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -920,7 +931,7 @@ CREATE TABLE scopes (
 	column_edges_stamp TEXT, targets TEXT, only_quiet_runs BOOLEAN, checked_at DATETIME, 
 	CONSTRAINT pk_scopes PRIMARY KEY (id)
 );
-INSERT INTO "scopes" VALUES(1,'shop','default','["db.raw"]','2026-03-02 08:00:00.000000','duckdb','1.11.0',NULL,'[{"name": "prod", "places": {"*": {"warehouse.raw": 1}}}, {"name": "prod", "addresses": ["474c0f794fddcb07d4158305212529c2", "bc608094007e0dc06f24ee2f63f32e70"], "server": "89e29f8641d8a0d7065b9d8dbb6d22de", "schema": "warehouse.raw", "places": {".": {"db.raw": 2}}, "by_hand": true}]',0,'2026-03-02 07:00:00.000000');
+INSERT INTO "scopes" VALUES(1,'shop','default','["db.raw"]','2026-03-02 08:00:00.000000','duckdb','1.11.0',NULL,'[{"name": "prod", "places": {"*": {"warehouse.raw": 1}}}, {"name": "prod", "addresses": ["be11a85ab426efbc7f7073256142baa8", "bc608094007e0dc06f24ee2f63f32e70"], "server": "f60214970363f19310b974264df5bf48", "schema": "warehouse.raw", "places": {".": {"db.raw": 2}}, "by_hand": true}]',0,'2026-03-02 07:00:00.000000');
 INSERT INTO "scopes" VALUES(2,'cloud','Production','["db.raw"]','2026-03-02 09:00:00.000000','duckdb','1.11.0',NULL,'[{"name": "default", "places": {".": {"db.raw": 1}}}]',0,NULL);
 CREATE TABLE "series" (
 	id INTEGER NOT NULL, 
@@ -936,8 +947,8 @@ CREATE TABLE "series" (
 	segment TEXT, 
 	properties_id INTEGER, 
 	CONSTRAINT pk_series PRIMARY KEY (id), 
-	CONSTRAINT fk_series_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id), 
-	CONSTRAINT fk_series_resource_id FOREIGN KEY(resource_id) REFERENCES resources (id)
+	CONSTRAINT fk_series_resource_id FOREIGN KEY(resource_id) REFERENCES resources (id), 
+	CONSTRAINT fk_series_scope_id FOREIGN KEY(scope_id) REFERENCES scopes (id)
 );
 INSERT INTO "series" VALUES(1,1,1,'execution_time','Performance','execution_time','','',NULL,NULL,NULL,NULL);
 INSERT INTO "series" VALUES(2,1,3,'job_duration','Performance','job_duration','','',NULL,NULL,NULL,NULL);
@@ -965,6 +976,14 @@ CREATE TABLE series_properties (
 	CONSTRAINT fk_series_properties_resource_id FOREIGN KEY(resource_id) REFERENCES resources (id)
 );
 INSERT INTO "series_properties" VALUES(1,6,'{"dimensions": null, "event_timestamp_column": null, "freshness_column": null, "time_bucket": {"count": 1, "period": "day"}, "timestamp_column": "created_at", "where_expression": null}');
+CREATE TABLE sessions (
+	id INTEGER NOT NULL, 
+	digest TEXT NOT NULL, 
+	name TEXT NOT NULL, 
+	may TEXT NOT NULL, 
+	expires_at DATETIME NOT NULL, 
+	CONSTRAINT pk_sessions PRIMARY KEY (id)
+);
 CREATE TABLE settings (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -990,54 +1009,64 @@ INSERT INTO "settings" VALUES(13,1,'monitoring.min_interval_minutes','file','0')
 INSERT INTO "settings" VALUES(14,1,'monitoring.timeout_seconds','file','300');
 INSERT INTO "settings" VALUES(15,1,'monitoring.max_gigabytes','file','100');
 INSERT INTO "settings" VALUES(16,1,'monitoring.threads','file','4');
-INSERT INTO "settings" VALUES(17,1,'alerts.tests','file','true');
-INSERT INTO "settings" VALUES(18,1,'alerts.enable','file','[]');
-INSERT INTO "settings" VALUES(19,1,'alerts.disable','file','[]');
-INSERT INTO "settings" VALUES(20,1,'alerts.mute','file','[]');
-INSERT INTO "settings" VALUES(21,1,'alerts.routes','file','[]');
-INSERT INTO "settings" VALUES(22,1,'alerts.digest','file','{}');
-INSERT INTO "settings" VALUES(23,1,'alerts.remind_hours','file','0');
-INSERT INTO "settings" VALUES(24,1,'alerts.wait_minutes','file','10');
-INSERT INTO "settings" VALUES(25,1,'alerts.send_seconds','file','15');
-INSERT INTO "settings" VALUES(26,1,'elementary.disable_test_alerts','file','false');
-INSERT INTO "settings" VALUES(27,1,'elementary.disable_warn_alerts','file','false');
-INSERT INTO "settings" VALUES(28,1,'elementary.disable_skipped_test_alerts','file','true');
-INSERT INTO "settings" VALUES(29,1,'elementary.disable_model_alerts','file','false');
-INSERT INTO "settings" VALUES(30,1,'elementary.disable_skipped_model_alerts','file','true');
-INSERT INTO "settings" VALUES(31,1,'elementary.disable_source_freshness_alerts','file','false');
-INSERT INTO "settings" VALUES(32,1,'file','about','{"origin": "4589951d4e3d02e82a52350c5d1c65a1", "is_of_project": true, "mistakes": []}');
-INSERT INTO "settings" VALUES(33,2,'retention_days','file','36500');
-INSERT INTO "settings" VALUES(34,2,'monitors','file','[]');
-INSERT INTO "settings" VALUES(35,2,'pipeline','file','[]');
-INSERT INTO "settings" VALUES(36,2,'sample_rows','file','5');
-INSERT INTO "settings" VALUES(37,2,'personal_tags','file','["pii", "personal", "personal_data"]');
-INSERT INTO "settings" VALUES(38,2,'personal_columns','file','{}');
-INSERT INTO "settings" VALUES(39,2,'warehouse_mapping','file','{}');
-INSERT INTO "settings" VALUES(40,2,'monitoring.sources','file','false');
-INSERT INTO "settings" VALUES(41,2,'monitoring.budget_gigabytes','file','10');
-INSERT INTO "settings" VALUES(42,2,'monitoring.budget_minutes','file','5');
-INSERT INTO "settings" VALUES(43,2,'monitoring.business_after_build','file','false');
-INSERT INTO "settings" VALUES(44,2,'monitoring.defaults','file','{}');
-INSERT INTO "settings" VALUES(45,2,'monitoring.min_interval_minutes','file','0');
-INSERT INTO "settings" VALUES(46,2,'monitoring.timeout_seconds','file','300');
-INSERT INTO "settings" VALUES(47,2,'monitoring.max_gigabytes','file','100');
-INSERT INTO "settings" VALUES(48,2,'monitoring.threads','file','4');
-INSERT INTO "settings" VALUES(49,2,'alerts.tests','file','true');
-INSERT INTO "settings" VALUES(50,2,'alerts.enable','file','[]');
-INSERT INTO "settings" VALUES(51,2,'alerts.disable','file','[]');
-INSERT INTO "settings" VALUES(52,2,'alerts.mute','file','[]');
-INSERT INTO "settings" VALUES(53,2,'alerts.routes','file','[]');
-INSERT INTO "settings" VALUES(54,2,'alerts.digest','file','{}');
-INSERT INTO "settings" VALUES(55,2,'alerts.remind_hours','file','0');
-INSERT INTO "settings" VALUES(56,2,'alerts.wait_minutes','file','10');
-INSERT INTO "settings" VALUES(57,2,'alerts.send_seconds','file','15');
-INSERT INTO "settings" VALUES(58,2,'elementary.disable_test_alerts','file','false');
-INSERT INTO "settings" VALUES(59,2,'elementary.disable_warn_alerts','file','false');
-INSERT INTO "settings" VALUES(60,2,'elementary.disable_skipped_test_alerts','file','true');
-INSERT INTO "settings" VALUES(61,2,'elementary.disable_model_alerts','file','false');
-INSERT INTO "settings" VALUES(62,2,'elementary.disable_skipped_model_alerts','file','true');
-INSERT INTO "settings" VALUES(63,2,'elementary.disable_source_freshness_alerts','file','false');
-INSERT INTO "settings" VALUES(64,2,'file','about','{"origin": "4589951d4e3d02e82a52350c5d1c65a1", "is_of_project": true, "mistakes": []}');
+INSERT INTO "settings" VALUES(17,1,'investigation.enabled','file','true');
+INSERT INTO "settings" VALUES(18,1,'investigation.seconds','file','30');
+INSERT INTO "settings" VALUES(19,1,'investigation.queries','file','40');
+INSERT INTO "settings" VALUES(20,1,'investigation.budget_gigabytes','file','10');
+INSERT INTO "settings" VALUES(21,1,'investigation.budget_minutes','file','5');
+INSERT INTO "settings" VALUES(22,1,'alerts.tests','file','true');
+INSERT INTO "settings" VALUES(23,1,'alerts.enable','file','[]');
+INSERT INTO "settings" VALUES(24,1,'alerts.disable','file','[]');
+INSERT INTO "settings" VALUES(25,1,'alerts.mute','file','[]');
+INSERT INTO "settings" VALUES(26,1,'alerts.routes','file','[]');
+INSERT INTO "settings" VALUES(27,1,'alerts.digest','file','{}');
+INSERT INTO "settings" VALUES(28,1,'alerts.remind_hours','file','0');
+INSERT INTO "settings" VALUES(29,1,'alerts.wait_minutes','file','10');
+INSERT INTO "settings" VALUES(30,1,'alerts.send_seconds','file','15');
+INSERT INTO "settings" VALUES(31,1,'elementary.disable_test_alerts','file','false');
+INSERT INTO "settings" VALUES(32,1,'elementary.disable_warn_alerts','file','false');
+INSERT INTO "settings" VALUES(33,1,'elementary.disable_skipped_test_alerts','file','true');
+INSERT INTO "settings" VALUES(34,1,'elementary.disable_model_alerts','file','false');
+INSERT INTO "settings" VALUES(35,1,'elementary.disable_skipped_model_alerts','file','true');
+INSERT INTO "settings" VALUES(36,1,'elementary.disable_source_freshness_alerts','file','false');
+INSERT INTO "settings" VALUES(37,1,'file','about','{"origin": "ec85ff4e91118082a7bbc44635f1f235", "is_of_project": true, "mistakes": []}');
+INSERT INTO "settings" VALUES(38,2,'retention_days','file','36500');
+INSERT INTO "settings" VALUES(39,2,'monitors','file','[]');
+INSERT INTO "settings" VALUES(40,2,'pipeline','file','[]');
+INSERT INTO "settings" VALUES(41,2,'sample_rows','file','5');
+INSERT INTO "settings" VALUES(42,2,'personal_tags','file','["pii", "personal", "personal_data"]');
+INSERT INTO "settings" VALUES(43,2,'personal_columns','file','{}');
+INSERT INTO "settings" VALUES(44,2,'warehouse_mapping','file','{}');
+INSERT INTO "settings" VALUES(45,2,'monitoring.sources','file','false');
+INSERT INTO "settings" VALUES(46,2,'monitoring.budget_gigabytes','file','10');
+INSERT INTO "settings" VALUES(47,2,'monitoring.budget_minutes','file','5');
+INSERT INTO "settings" VALUES(48,2,'monitoring.business_after_build','file','false');
+INSERT INTO "settings" VALUES(49,2,'monitoring.defaults','file','{}');
+INSERT INTO "settings" VALUES(50,2,'monitoring.min_interval_minutes','file','0');
+INSERT INTO "settings" VALUES(51,2,'monitoring.timeout_seconds','file','300');
+INSERT INTO "settings" VALUES(52,2,'monitoring.max_gigabytes','file','100');
+INSERT INTO "settings" VALUES(53,2,'monitoring.threads','file','4');
+INSERT INTO "settings" VALUES(54,2,'investigation.enabled','file','true');
+INSERT INTO "settings" VALUES(55,2,'investigation.seconds','file','30');
+INSERT INTO "settings" VALUES(56,2,'investigation.queries','file','40');
+INSERT INTO "settings" VALUES(57,2,'investigation.budget_gigabytes','file','10');
+INSERT INTO "settings" VALUES(58,2,'investigation.budget_minutes','file','5');
+INSERT INTO "settings" VALUES(59,2,'alerts.tests','file','true');
+INSERT INTO "settings" VALUES(60,2,'alerts.enable','file','[]');
+INSERT INTO "settings" VALUES(61,2,'alerts.disable','file','[]');
+INSERT INTO "settings" VALUES(62,2,'alerts.mute','file','[]');
+INSERT INTO "settings" VALUES(63,2,'alerts.routes','file','[]');
+INSERT INTO "settings" VALUES(64,2,'alerts.digest','file','{}');
+INSERT INTO "settings" VALUES(65,2,'alerts.remind_hours','file','0');
+INSERT INTO "settings" VALUES(66,2,'alerts.wait_minutes','file','10');
+INSERT INTO "settings" VALUES(67,2,'alerts.send_seconds','file','15');
+INSERT INTO "settings" VALUES(68,2,'elementary.disable_test_alerts','file','false');
+INSERT INTO "settings" VALUES(69,2,'elementary.disable_warn_alerts','file','false');
+INSERT INTO "settings" VALUES(70,2,'elementary.disable_skipped_test_alerts','file','true');
+INSERT INTO "settings" VALUES(71,2,'elementary.disable_model_alerts','file','false');
+INSERT INTO "settings" VALUES(72,2,'elementary.disable_skipped_model_alerts','file','true');
+INSERT INTO "settings" VALUES(73,2,'elementary.disable_source_freshness_alerts','file','false');
+INSERT INTO "settings" VALUES(74,2,'file','about','{"origin": "ec85ff4e91118082a7bbc44635f1f235", "is_of_project": true, "mistakes": []}');
 CREATE TABLE summaries (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -1058,9 +1087,10 @@ CREATE TABLE timeline (
 	CONSTRAINT fk_timeline_incident_id FOREIGN KEY(incident_id) REFERENCES incidents (id)
 );
 INSERT INTO "timeline" VALUES(1,1,'2026-03-02 07:00:00.000000','riverhead','opened','Opened with 1 failing check: raw.events.volume.');
-INSERT INTO "timeline" VALUES(2,2,'2026-03-02 08:00:03.000000','riverhead','opened','Opened with 1 failing check: unique_orders_id.');
-INSERT INTO "timeline" VALUES(3,1,'2027-01-01 05:32:10.454610','oncall','acknowledged','Acknowledged.');
-INSERT INTO "timeline" VALUES(4,1,'2027-01-01 05:32:10.454610','oncall','note','Looking.');
+INSERT INTO "timeline" VALUES(2,1,'2026-03-02 07:00:00.000000','riverhead','investigated','The investigation is confirmed.');
+INSERT INTO "timeline" VALUES(3,2,'2026-03-02 08:00:03.000000','riverhead','opened','Opened with 1 failing check: unique_orders_id.');
+INSERT INTO "timeline" VALUES(4,1,'2027-01-02 04:37:24.297726','oncall','acknowledged','Acknowledged.');
+INSERT INTO "timeline" VALUES(5,1,'2027-01-02 04:37:24.297726','oncall','note','Looking.');
 CREATE TABLE timetables (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -1095,7 +1125,7 @@ CREATE TABLE tokens (
 	revoked_at DATETIME, 
 	CONSTRAINT pk_tokens PRIMARY KEY (id)
 );
-INSERT INTO "tokens" VALUES(1,'ci','c4c70bee9ccaff1041b173887350b6f4b6defd1ada6b295ba8febbe3da796df4','["upload"]','root','2027-01-01 05:32:10.565546',NULL);
+INSERT INTO "tokens" VALUES(1,'ci','6bcacc19c9d8de79ae5d42f131f6616d8b457e90ddda26454ec3d77f6ddd6035','["upload"]','root','2027-01-02 04:37:24.357571',NULL);
 CREATE TABLE trust (
 	id INTEGER NOT NULL, 
 	scope_id INTEGER NOT NULL, 
@@ -1107,11 +1137,11 @@ CREATE TABLE trust (
 	CONSTRAINT fk_trust_resource_id FOREIGN KEY(resource_id) REFERENCES resources (id)
 );
 INSERT INTO "trust" VALUES(1,1,49,'[{"points": 12, "reason": "1 of 2 Operational checks not passing: unique_orders_id"}, {"points": 10, "reason": "tests cover only 1 kind of data problem"}, {"points": 10, "reason": "an incident on this resource: #2"}, {"points": 19, "reason": "a failing check caps the score at 49"}]',1);
-INSERT INTO "trust" VALUES(3,1,49,'[{"points": 24, "reason": "the score is the average of 5 resources; lowest scoring: events, orders, revenue"}, {"points": 27, "reason": "a failing check caps the score at 49"}]',NULL);
+INSERT INTO "trust" VALUES(3,1,49,'[{"points": 25, "reason": "the score is the average of 5 resources; lowest scoring: events, orders, revenue"}, {"points": 26, "reason": "a failing check caps the score at 49"}]',NULL);
 INSERT INTO "trust" VALUES(4,1,100,'[]',7);
-INSERT INTO "trust" VALUES(5,1,80,'[{"points": 10, "reason": "tests cover only 1 kind of data problem"}, {"points": 10, "reason": "an incident upstream: #2"}]',4);
+INSERT INTO "trust" VALUES(5,1,79,'[{"points": 10, "reason": "tests cover only 1 kind of data problem"}, {"points": 10, "reason": "an incident upstream: #2"}, {"points": 1, "reason": "an active incident caps the score at 79"}]',4);
 INSERT INTO "trust" VALUES(6,1,49,'[{"points": 12, "reason": "1 of 2 Operational checks not passing: unique_orders_id"}, {"points": 10, "reason": "tests cover only 1 kind of data problem"}, {"points": 10, "reason": "an incident on this resource: #2"}, {"points": 19, "reason": "a failing check caps the score at 49"}]',8);
-INSERT INTO "trust" VALUES(7,1,80,'[{"points": 10, "reason": "tests cover only 1 kind of data problem"}, {"points": 10, "reason": "an incident upstream: #2"}]',9);
+INSERT INTO "trust" VALUES(7,1,79,'[{"points": 10, "reason": "tests cover only 1 kind of data problem"}, {"points": 10, "reason": "an incident upstream: #2"}, {"points": 1, "reason": "an active incident caps the score at 79"}]',9);
 INSERT INTO "trust" VALUES(8,1,49,'[{"points": 25, "reason": "1 of 2 Operational checks not passing: raw.events.volume"}, {"points": 5, "reason": "tests cover only 2 kinds of data problem"}, {"points": 10, "reason": "an incident on this resource: #1"}, {"points": 11, "reason": "a failing check caps the score at 49"}]',6);
 INSERT INTO "trust" VALUES(9,1,49,'[{"points": 25, "reason": "1 of 2 Operational checks not passing: raw.events.volume"}, {"points": 5, "reason": "tests cover only 2 kinds of data problem"}, {"points": 10, "reason": "an incident on this resource: #1"}, {"points": 11, "reason": "a failing check caps the score at 49"}]',11);
 INSERT INTO "trust" VALUES(10,1,100,'[]',15);
@@ -1169,7 +1199,7 @@ INSERT INTO "verdicts" VALUES(1,1771898460.0,3,'learning','Still learning: 4 mor
 INSERT INTO "verdicts" VALUES(1,1771984862.0,3,'learning','Still learning: 3 more points needed.',NULL,NULL,NULL,NULL,NULL,4,1771639259.0);
 INSERT INTO "verdicts" VALUES(1,1772071259.0,3,'learning','Still learning: 2 more points needed.',NULL,NULL,NULL,NULL,NULL,5,1771639259.0);
 INSERT INTO "verdicts" VALUES(1,1772157661.0,3,'learning','Still learning: 1 more point needed.',NULL,NULL,NULL,NULL,NULL,6,1771639259.0);
-INSERT INTO "verdicts" VALUES(1,1772244058.0,3,'normal','58 seconds is within the expected maximum of 119 seconds.',5.96621108681950147473e+01,5.39635536718044477293e+01,1.19324221736390029486e+02,-0.844869918412858,1.89951906546352233817e+00,7,1771639259.0);
+INSERT INTO "verdicts" VALUES(1,1772244058.0,3,'normal','58 seconds is within the expected maximum of 119 seconds.',5.96621108681950147473e+01,5.39635536718044548374e+01,1.19324221736390029486e+02,-0.844869918412858,1.89951906546352,7,1771639259.0);
 INSERT INTO "verdicts" VALUES(1,1772431202.0,3,'normal','1 second is within the expected maximum of 116 seconds.',5.81439354542832234065e+01,5.26340618095817234243e+01,1.16287870908566446813e+02,-1.03901327825914648885e+02,1.83662454823383325397e+00,8,1771639259.0);
 INSERT INTO "verdicts" VALUES(1,1772438402.0,3,'normal','1 second is within the expected maximum of 117 seconds.',5.86779211814137937599e+01,5.27895949038784664244e+01,1.17355842362827587519e+02,-9.80673960895342275954e+01,1.96277542584510911183e+00,8,1771639259.0);
 INSERT INTO "verdicts" VALUES(2,1771639259.0,4,'learning','Still learning: 7 more points needed.',NULL,NULL,NULL,NULL,NULL,0,1771639259.0);
@@ -1179,7 +1209,7 @@ INSERT INTO "verdicts" VALUES(2,1771898460.0,4,'learning','Still learning: 4 mor
 INSERT INTO "verdicts" VALUES(2,1771984862.0,4,'learning','Still learning: 3 more points needed.',NULL,NULL,NULL,NULL,NULL,4,1771639259.0);
 INSERT INTO "verdicts" VALUES(2,1772071259.0,4,'learning','Still learning: 2 more points needed.',NULL,NULL,NULL,NULL,NULL,5,1771639259.0);
 INSERT INTO "verdicts" VALUES(2,1772157661.0,4,'learning','Still learning: 1 more point needed.',NULL,NULL,NULL,NULL,NULL,6,1771639259.0);
-INSERT INTO "verdicts" VALUES(2,1772244058.0,4,'normal','58 seconds is within the expected maximum of 89 seconds.',5.96621108681950147473e+01,5.39635536718044477293e+01,8.96621108681950147473e+01,-0.844869918412858,1.89951906546352233817e+00,7,1771639259.0);
+INSERT INTO "verdicts" VALUES(2,1772244058.0,4,'normal','58 seconds is within the expected maximum of 89 seconds.',5.96621108681950147473e+01,5.39635536718044548374e+01,8.96621108681950147473e+01,-0.844869918412858,1.89951906546352,7,1771639259.0);
 INSERT INTO "verdicts" VALUES(3,1772431203.0,9,'learning','Still learning the schedule: declare it, or wait for 6 regular runs.',NULL,NULL,NULL,NULL,NULL,0,NULL);
 INSERT INTO "verdicts" VALUES(3,1772438403.0,9,'learning','Still learning the schedule: declare it, or wait for 6 regular runs.',NULL,NULL,NULL,NULL,NULL,0,NULL);
 INSERT INTO "verdicts" VALUES(4,1772431203.0,10,'learning','Still learning the schedule: declare it, or wait for 6 regular runs.',NULL,NULL,NULL,NULL,NULL,0,NULL);
@@ -1188,7 +1218,7 @@ INSERT INTO "verdicts" VALUES(5,1772431202.0,11,'learning','Still learning: 7 mo
 INSERT INTO "verdicts" VALUES(5,1772438402.0,11,'learning','Still learning: 6 more points needed.',NULL,NULL,NULL,NULL,NULL,1,1772431202.0);
 INSERT INTO "verdicts" VALUES(10,1772431203.0,12,'learning','Still learning: 7 more points needed.',NULL,NULL,NULL,NULL,NULL,0,1772431203.0);
 INSERT INTO "verdicts" VALUES(11,1772431203.0,13,'learning','Still learning the schedule: declare it, or wait for 6 regular runs.',NULL,NULL,NULL,NULL,NULL,0,NULL);
-INSERT INTO "verdicts" VALUES(12,1772409600.0,14,'anomalous','0 is far below the expected 32 to 48.',3.9759324349145614974e+01,3.15769168308349108538e+01,4.85844329229643960826e+01,-4.963861472147840459e+01,2.7274691727702347066e+00,29,1767312000.0);
+INSERT INTO "verdicts" VALUES(12,1772409600.0,14,'anomalous','0 is far below the expected 32 to 48.',3.9759324349145614974e+01,3.15769168308349108538e+01,4.85844329229643960826e+01,-4.96386147214783761665e+01,2.7274691727702347066e+00,29,1767312000.0);
 INSERT INTO "verdicts" VALUES(13,1772438403.0,17,'learning','Still learning: 7 more points needed.',NULL,NULL,NULL,NULL,NULL,0,1772438403.0);
 INSERT INTO "verdicts" VALUES(14,1772438403.0,18,'learning','Still learning the schedule: declare it, or wait for 6 regular runs.',NULL,NULL,NULL,NULL,NULL,0,NULL);
 INSERT INTO "verdicts" VALUES(15,1772442003.0,21,'learning','Still learning the schedule: declare it, or wait for 6 regular runs.',NULL,NULL,NULL,NULL,NULL,0,NULL);
@@ -1268,6 +1298,7 @@ CREATE INDEX ix_verdicts_bad ON verdicts (check_id) WHERE state IN ('anomalous',
 CREATE INDEX ix_point_details_resource_id_measured_at ON point_details (resource_id, measured_at);
 CREATE INDEX ix_verdict_forms_check_id ON verdict_forms (check_id);
 CREATE UNIQUE INDEX ix_profiles_resource_id ON profiles (resource_id);
+CREATE UNIQUE INDEX ix_sessions_digest ON sessions (digest);
 CREATE VIEW dbt_models AS SELECT definitions.unique_id AS unique_id, definitions.alias AS alias, definitions.checksum AS checksum, definitions.materialization AS materialization, definitions.tags AS tags, definitions.meta AS meta, definitions.owners AS owner, definitions."database" AS database_name, definitions.schema AS schema_name, nodes.macros AS depends_on_macros, definitions.parents AS depends_on_nodes, definitions.description AS description, definitions.name AS name, definitions.package AS package_name, definitions.original_path AS original_path, definitions.path AS path, definitions.patch_path AS patch_path, substr(definitions.first_seen_at, 1, 19) AS generated_at, definitions.digest AS metadata_hash, definitions.unique_key AS unique_key, definitions.incremental_strategy AS incremental_strategy, definitions.group_name AS group_name, definitions.access AS access, scopes.project AS riverhead_project, scopes.environment AS riverhead_environment 
 FROM nodes JOIN definitions ON nodes.definition_id = definitions.id JOIN scopes ON nodes.scope_id = scopes.id 
 WHERE nodes.state = 'live' AND nodes.type = 'model';

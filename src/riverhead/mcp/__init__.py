@@ -1,0 +1,1 @@
+"""An MCP server, through which a coding agent reads incidents and checks its own edits."""
