@@ -33,7 +33,7 @@ def test_every_view_says_that_it_has_no_rows_and_elementary_keeps_dbts_values(ri
     riverhead.ingest(Project().source("orders").run({"orders": EMPTY | {"criteria": criteria}}, which="freshness"))
     [incident] = riverhead.incidents()
     assert incident.title.startswith(title)
-    assert failing(riverhead)["orders"].message.startswith("The table has no rows")
+    assert failing(riverhead)["raw.orders.source_freshness"].message.startswith("The table has no rows")
     with serving() as server:
         shown = [cli("status").stdout, cli("incidents", "show", "1").stdout, str(list(server.pages()))]
     assert [("The table has no rows" in text, "days old" in text) for text in shown] == [(True, False)] * 3

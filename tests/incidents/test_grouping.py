@@ -54,7 +54,10 @@ def test_a_stale_source_explains_gaps_behind_an_outer_join_but_no_other_nulls(lo
     local.ingest(
         project.run({"raw_books": "error"}, which="freshness"), project.build(failing("not_null_history_genre", *STATE))
     )
-    assert grouped(local) == [("loans", STATE), ("raw_books", ["not_null_history_genre", "raw_books"])]
+    assert grouped(local) == [
+        ("loans", STATE),
+        ("raw_books", ["not_null_history_genre", "raw.raw_books.source_freshness"]),
+    ]
 
 
 def test_orphan_keys_name_the_source_that_may_have_lost_their_rows(local):

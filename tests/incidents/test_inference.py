@@ -11,6 +11,8 @@ HISTORY = range(-30, 0)
 STATE = ["not_null_history_state"]
 on_duckdb = pytest.mark.parametrize("engine", ["duckdb"], indirect=True)
 
+STALE_BOOKS, STALE_MEMBERS = "raw.raw_books.source_freshness", "raw.raw_members.source_freshness"
+
 
 def stale(last_load, now):
     return {"status": "error", "max_loaded_at": at(last_load).isoformat()} | {
@@ -46,8 +48,8 @@ def test_tables_of_one_source_that_stop_together_are_one_incident_with_what_they
     local.ingest(loaded.build(failing("not_null_history_genre", *STATE), hour=49))
     assert grouped(local) == [
         ("history", STATE),
-        ("raw_members", ["not_null_history_genre", "raw_books", "raw_members"]),
-        ("visits", ["visits"]),
+        ("raw_members", ["not_null_history_genre", STALE_BOOKS, STALE_MEMBERS]),
+        ("visits", ["web.visits.source_freshness"]),
     ]
     [outage] = [incident for incident in local.incidents() if incident.root.endswith("raw_members")]
     assert (outage.title, outage.confidence) == (
@@ -59,7 +61,7 @@ def test_tables_of_one_source_that_stop_together_are_one_incident_with_what_they
 
 def test_a_table_that_loaded_after_another_had_stopped_has_its_own_incident(local, loaded):
     local.ingest(freshness(loaded, 24, raw_members=2), freshness(loaded, 96, raw_members=2, raw_books=60))
-    assert grouped(local) == [("raw_books", ["raw_books"]), ("raw_members", ["raw_members"])]
+    assert grouped(local) == [("raw_books", [STALE_BOOKS]), ("raw_members", [STALE_MEMBERS])]
 
 
 def test_an_outage_lasts_until_its_last_table_loads_and_its_models_are_rebuilt(local, loaded):

@@ -88,7 +88,7 @@ def test_what_only_later_versions_of_dbt_v2_write(local):
 
     local.ingest(project.run({"orders": "error"}))
     local.ingest(project.run({"raw_orders": "Error", "orders": "Pass"}, "freshness"))
-    assert sorted(failing(local)) == ["orders", "raw_orders"]
+    assert sorted(failing(local)) == ["orders", "raw.raw_orders.source_freshness"]
 
 
 def test_a_stale_source_and_a_failed_query_are_worded_differently(riverhead):
@@ -101,8 +101,8 @@ def test_a_stale_source_and_a_failed_query_are_worded_differently(riverhead):
     }
     riverhead.ingest(project.run(results, which="freshness"))
     assert {name: failure.message for name, failure in failing(riverhead).items()} == {
-        "stale": "Stale: the newest row is 3 days old, and the limit is 2 days",
-        "lost": "The freshness query failed: no such table",
+        "raw.stale.source_freshness": "Stale: the newest row is 3 days old, and the limit is 2 days",
+        "raw.lost.source_freshness": "The freshness query failed: no such table",
     }
     assert count(riverhead, "dbt_source_freshness_results") == 3
     assert count(riverhead, "alerts_dbt_source_freshness") == 2
