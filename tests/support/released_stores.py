@@ -48,6 +48,7 @@ def back_to_format_0006(db):
         ALTER TABLE series ADD COLUMN properties TEXT;
         UPDATE series SET properties = (SELECT properties FROM series_properties WHERE id = properties_id);
         ALTER TABLE series DROP COLUMN properties_id;
+        DROP TABLE traces; DROP TABLE sessions;
         ALTER TABLE results DROP COLUMN parts_of; ALTER TABLE results DROP COLUMN sample_sql;
         ALTER TABLE changes DROP COLUMN git_commit; ALTER TABLE definitions DROP COLUMN loader;
         ALTER TABLE findings DROP COLUMN investigation; ALTER TABLE compiled_code DROP COLUMN vetted;

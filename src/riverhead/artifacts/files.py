@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from riverhead.domain.errors import ArtifactError
 from riverhead.domain.runs import is_v2
-from riverhead.domain.values import parse_time
+from riverhead.domain.values import as_dict, parse_time
 
 MAX_BYTES = 1024**3
 MAX_NESTING = 100
@@ -33,6 +33,7 @@ _NUL_ESCAPE = re.compile(rb"(\\\\)|\\u0000")
 _BRACKETS = bytes.maketrans(b"[]{}", b"()()")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _NEITHER_STRUCTURE_NOR_ESCAPE = bytes(set(_NOT_STRUCTURE) - set(rb"\/bfnrtu"))
+_PIECE_BYTES = 2**18
 _TOO_DEEP = f"the JSON is nested more than {MAX_NESTING} levels deep"
 
 
@@ -50,6 +51,7 @@ class _Metadata(Struct):
 
 class _Envelope(Struct):
     metadata: _Metadata | None = None
+    args: Any = None
 
 
 class Artifact(Struct, frozen=True):
@@ -59,6 +61,7 @@ class Artifact(Struct, frozen=True):
     kind: str
     generated_at: datetime
     metadata: _Metadata
+    args: dict[str, Any]  # of the command that wrote a results file
 
     @property
     def invocation_id(self) -> str | None:
@@ -80,8 +83,10 @@ def load_json(path: Path, shape: type[T], mismatch: str) -> T:
 
 
 def open_artifact(path: Path) -> Artifact:
-    metadata = _decode(path, _read(path), _Envelope, "not a dbt artifact").metadata
-    if metadata is None or not metadata.dbt_schema_version:
+    envelope = _decode(path, _read(path), _Envelope, "not a dbt artifact")
+    if _too_deep(msgspec.json.encode(envelope)):
+        raise _invalid(path, _TOO_DEEP)
+    if (metadata := envelope.metadata) is None or not metadata.dbt_schema_version:
         raise _invalid(path, "not an artifact of dbt 0.19 or later: metadata.dbt_schema_version is missing")
     schema = _SCHEMA_URL.search(metadata.dbt_schema_version)
     if schema is None or schema[1] not in _KINDS:
@@ -94,7 +99,7 @@ def open_artifact(path: Path) -> Artifact:
     if schema[1] == "manifest" and is_v2(metadata.dbt_version):
         # dbt v2 writes it when the run ends, but it shows the project as it was at the start.
         generated_at = parse_time(metadata.invocation_started_at) or generated_at
-    return Artifact(path, _KINDS[schema[1]], generated_at, metadata)
+    return Artifact(path, _KINDS[schema[1]], generated_at, metadata, as_dict(envelope.args))
 
 
 def _invalid(path: Path, cause: str) -> ArtifactError:
@@ -147,9 +152,14 @@ def _without_nul(data: bytes) -> bytes:
 
 
 def _too_deep(data: bytes) -> bool:
-    # All that can follow a backslash is kept for now, so that only the escaped quotes go.
-    skeleton = data.translate(None, _NEITHER_STRUCTURE_NOR_ESCAPE).replace(rb"\\", b"").replace(rb"\"", b"")
-    brackets = re.sub(rb'"[^"]*"', b"", skeleton.translate(_BRACKETS, _NOT_STRUCTURE).replace(b'""', b""))
+    pieces, start = [], 0
+    while start < len(data):  # in pieces that fit the processor's cache, and that do not end inside an escape
+        end = data.find(b",", start + _PIECE_BYTES) + 1 or len(data)
+        # All that can follow a backslash is kept for now, so that only the escaped quotes go.
+        piece = data[start:end].translate(None, _NEITHER_STRUCTURE_NOR_ESCAPE).replace(rb"\\", b"").replace(rb"\"", b"")
+        pieces.append(piece.translate(_BRACKETS, _NOT_STRUCTURE).replace(b'""', b""))
+        start = end
+    brackets = re.sub(rb'"[^"]*"', b"", b"".join(pieces))
     for _ in range(MAX_NESTING):
         brackets = brackets.replace(b"()", b"")
     return b"()" in brackets

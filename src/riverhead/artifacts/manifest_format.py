@@ -1,18 +1,41 @@
 """Declare the fields of manifest.json that Riverhead reads, from dbt 0.19 on. Any of them may be absent or null."""
 
-from typing import Any
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
-from msgspec import Struct
+import msgspec
+from msgspec import Raw, Struct
+
+if TYPE_CHECKING:
+    _Config = dict[str, Any] | None
+else:
+    _Config = Raw
 
 
-class RawColumn(Struct, gc=False):
+@lru_cache(maxsize=1_024)
+def _decode_config(text: bytes) -> dict[str, Any] | None:
+    config: dict[str, Any] | None = msgspec.json.decode(text, type=dict[str, Any] | None)
+    return config and {key: value for key, value in config.items() if value not in (None, "", [], {})}
+
+
+class _Configured(Struct, gc=False):
+    """Configs are most of a manifest, and few of them differ. Equal ones share a dict, without its empty values."""
+
+    config: _Config = None
+
+    def __post_init__(self) -> None:
+        written: object = self.config
+        if isinstance(written, Raw):
+            self.config = _decode_config(bytes(written))
+
+
+class RawColumn(_Configured, gc=False):
     name: str | None = None
     description: str | None = None
     data_type: str | None = None
     quote: bool | None = None
     tags: Any = None
     meta: Any = None
-    config: dict[str, Any] | None = None
     policy_tags: Any = None
     masking_policy: Any = None
     column_mask: Any = None
@@ -30,7 +53,7 @@ class RawTestMetadata(Struct, gc=False):
     kwargs: dict[str, Any] | None = None
 
 
-class RawNode(Struct, gc=False):
+class RawNode(_Configured, gc=False):
     unique_id: str | None = None
     resource_type: str | None = None
     name: str | None = None
@@ -43,7 +66,6 @@ class RawNode(Struct, gc=False):
     tags: Any = None
     meta: Any = None
     group: str | None = None
-    config: dict[str, Any] | None = None
     depends_on: RawDependencies | None = None
     columns: dict[str, RawColumn] | None = None
     checksum: Any = None

@@ -43,26 +43,24 @@ class RecordingReader:
 
         A file that cannot be read is reported through `refuse`, and the others still count.
         """
-        bodies = []
-        for artifact in _of_kind(artifacts, "run_results", "sources"):
+        # The manifest's compiled SQL holds the values of the vars that only the results name.
+        variables = [mapping for artifact in artifacts for mapping in variables_in(artifact.args)]
+        secrets = Secrets(self.secret_environ, [*self.known_vars, *variables])
+        manifest, listing, catalog, bodies = None, None, list[CatalogTable](), []
+        for artifact in _of_kind(artifacts, "manifest", "catalog"):
+            with self._refusing():
+                if artifact.kind == "manifest":
+                    manifest, listing = read_manifest(artifact, secrets), artifact
+                else:
+                    catalog += read_catalog(artifact, secrets)
+        for artifact in _of_kind(artifacts, "run_results", "sources"):  # last, since a manifest takes most memory
             with self._refusing():
                 raw = artifact.load(RawResults)
                 # dbt v2 writes empty run results for `source freshness`.
                 if raw.results or artifact.kind == "sources" or (raw.args or {}).get("which") != "freshness":
                     bodies.append((artifact, raw))
-
-        # The manifest's compiled SQL holds the values of the vars that only the results name.
-        variables = [mapping for _, raw in bodies for mapping in variables_in(raw.args or {})]
-        secrets = Secrets(self.secret_environ, [*self.known_vars, *variables])
-        manifest, catalog, is_partial = None, list[CatalogTable](), False
-        for artifact in _of_kind(artifacts, "manifest", "catalog"):
-            with self._refusing():
-                if artifact.kind == "manifest":
-                    manifest = read_manifest(artifact, secrets)
-                    own = (each for each, _ in bodies if each.invocation_id == artifact.invocation_id)
-                    is_partial = may_be_partial(artifact, self.log or log_beside(artifact), next(own, None))
-                else:
-                    catalog += read_catalog(artifact, secrets)
+        own = next((each for each, _ in bodies if listing and each.invocation_id == listing.invocation_id), None)
+        is_partial = listing and may_be_partial(listing, self.log or log_beside(listing), own)
         if not (manifest or bodies or catalog):
             return []
 

@@ -118,14 +118,11 @@ class _Masker:
         placed = sorted(after | {(r"(?<!\w)", value) for value in alone})
         self._placed = [(value, rf"({before}){re.escape(value)}(?!\w)") for before, value in placed]
         self._in_json = [_as_json(storable(text))[1:-1] for text in {*spellings, *(value for _, value in placed)}]
+        self._masked: dict[str, str] = {}  # results repeat the manifest's SQL, and each other's responses
 
     def mask(self, value: object) -> object:
         if isinstance(value, str):
-            for secret in self._anywhere:
-                value = value.replace(secret, MASK)
-            for secret, pattern in self._placed:
-                value = re.sub(pattern, rf"\1{MASK}", value) if secret in value else value
-            return mask_credentials(value)
+            return self._masked.get(value) or self._masked.setdefault(value, self._mask_text(value))
         if isinstance(value, dict):
             return {self.mask(name): self.mask(inner) for name, inner in value.items()}
         if isinstance(value, Struct):
@@ -137,6 +134,13 @@ class _Masker:
         if isinstance(value, list | tuple):
             return type(value)(map(self.mask, value))
         return value
+
+    def _mask_text(self, text: str) -> str:
+        for secret in self._anywhere:
+            text = text.replace(secret, MASK)
+        for secret, pattern in self._placed:
+            text = re.sub(pattern, rf"\1{MASK}", text) if secret in text else text
+        return mask_credentials(text)
 
 
 def _as_json(value: object) -> str:

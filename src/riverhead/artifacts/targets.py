@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from riverhead.artifacts.command_line import DbtCommand
@@ -55,7 +54,7 @@ def target_of_manifest(recording: Recording, manifest: Artifact, command: DbtCom
     """
     with suppress(ArtifactError):
         results = open_artifact(manifest.path.with_name("run_results.json"))
-        if results.invocation_id == manifest.invocation_id and (name := as_text(_args(results).get("target"))):
+        if results.invocation_id == manifest.invocation_id and (name := as_text(results.args.get("target"))):
             return identify_target(command, name)
     return _best_fit(recording.manifest.places() if recording.manifest else (), command)
 
@@ -77,7 +76,7 @@ def with_local_target(recording: Recording, artifacts: Sequence[Artifact]) -> Re
     results = next((artifact for artifact in artifacts if artifact.kind == "run_results"), None)
     if results is None or not any(each.invocation_id == results.invocation_id for each in recording.invocations):
         return recording
-    args = _args(results)
+    args = results.args
     given = {key: as_text(args.get(key)) for key in ("project_dir", "profiles_dir", "profile", "target", "target_path")}
     here = results.path.parent.resolve()
     folder = Path(given.pop("project_dir") or here.parent)
@@ -98,14 +97,6 @@ def with_local_target(recording: Recording, artifacts: Sequence[Artifact]) -> Re
     output = as_dict(as_dict(command.profile.get("outputs")).get(command.args["target"] or ""))
     is_literal = not any("{" in str(output.get(key)) for key in _IDENTIFYING_KEYS)
     return replace(recording, target=identify_target(command) if is_literal else TargetIdentity(command.args["target"]))
-
-
-class _Arguments(Struct):
-    args: Any = None
-
-
-def _args(results: Artifact) -> dict[str, Any]:
-    return as_dict(results.load(_Arguments).args)
 
 
 def _best_fit(places: Collection[str], command: DbtCommand) -> TargetIdentity:

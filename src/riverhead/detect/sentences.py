@@ -11,6 +11,7 @@ _SECONDS = (Shape.GAP, Shape.AGE, Shape.DURATION)
 _TIME_UNITS = (("day", DAY_SECONDS, 2), ("hour", 3_600, 2), ("minute", 60, 2), ("second", 1, 0))
 _MAX_DIGITS = 15
 
+FRESH_VIEW = Verdict(State.NORMAL, "This view is fresh, because none of its parents is stale.")
 EXCLUDED = Verdict(State.EXCLUDED, "This value is excluded: it is not checked, and not used for the baseline.")
 
 
@@ -37,6 +38,10 @@ def against_range(
         digits += 1
     side = "within" if crossed is None else ("far " if far else "") + ("below" if value < crossed else "above")
     return f"{amount(value, shape, digits)} is {side} the {label} {span(low, high, shape, digits)}"
+
+
+def rebuilt_early(age: float, allowed: float) -> str:
+    return f"The model was rebuilt {duration(allowed - age)} early, {duration(age)} after its previous build."
 
 
 def span(low: float | None, high: float | None, shape: Shape, digits: int = 3) -> str:

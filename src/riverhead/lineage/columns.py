@@ -1,6 +1,6 @@
 """Trace column lineage across a project. A node's SQL is parsed when it is first needed."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from functools import partial
 
 from sqlglot import exp
@@ -25,18 +25,9 @@ class ColumnLineage:
 
     def relation(self, unique_id: str) -> Relation | None:
         """Return what a node's SQL produces, or None if it has no SQL or the SQL cannot be traced."""
-        # Parents first, and without recursion, since a project can be hundreds of models deep.
-        stack, entered = [unique_id], set()
-        while stack:
-            current = stack.pop()
-            if current in self._relations:
-                continue
-            if current not in entered:
-                entered.add(current)
-                stack += [current, *(parent for parent in self.graph.parents(current) if parent not in entered)]
-            else:
-                node = self.nodes.get(current)
-                self._relations[current] = self.resolve(node, node.sql) if node else None
+        for current in self._parents_first(unique_id, self._relations):
+            node = self.nodes.get(current)
+            self._relations[current] = self.resolve(node, node.sql) if node else None
         return self._relations[unique_id]
 
     def resolve(
@@ -84,6 +75,25 @@ class ColumnLineage:
             yield from ((ref, "value") for ref in value.inputs if ref[1] != ROWS)
             yield from relation.rows.refs()
 
+    def _parents_first(self, unique_id: str, done: Container[str]) -> Iterator[str]:
+        """Yield a node after its ancestors. There is no recursion, since a project can be hundreds of models deep."""
+        stack, entered = [unique_id], set()
+        while stack:
+            current = stack.pop()
+            if current in done:
+                continue
+            if current not in entered:
+                entered.add(current)
+                stack += [current, *(parent for parent in self.graph.parents(current) if parent not in entered)]
+            else:
+                yield current
+
+    def _readable(self, node: ProjectNode) -> list[ProjectNode]:
+        """Return a node's parents, and what lies above an ephemeral one that dbt has pasted into its SQL."""
+        parents = [self.nodes[parent] for parent in node.parents if parent in self.nodes]
+        pasted = [p.unique_id for p in parents if p.materialization == "ephemeral" and not p.sql]
+        return parents + [self.nodes[n] for n in self.graph.upstream(pasted) if n in self.nodes] if pasted else parents
+
     def _table(self, unique_id: str) -> Relation:
         if unique_id not in self._tables:
             node, relation = self.nodes[unique_id], self._relations.get(unique_id)
@@ -98,15 +108,13 @@ class ColumnLineage:
         return self._tables[unique_id]
 
     def _find_table(self, node: ProjectNode, database: str, schema: str, name: str) -> Relation | None:
-        parents = [self.nodes[parent] for parent in node.parents if parent in self.nodes]
         if name.startswith(EPHEMERAL_PREFIX):
+            parents = [self.nodes[parent] for parent in node.parents if parent in self.nodes]
             # One with no SQL of its own on record is followed where dbt has pasted it in.
             wanted = name.removeprefix(EPHEMERAL_PREFIX)
             matches = [p for p in parents if p.sql and wanted in (p.name.lower(), (p.table_name or "").lower())]
         else:
-            pasted = [p for p in parents if p.materialization == "ephemeral" and not p.sql]
-            parents += [self.nodes[n] for n in self.graph.upstream(p.unique_id for p in pasted) if n in self.nodes]
-            matches = [parent for parent in parents if normalize_column(parent.table_name) == name]
+            matches = [parent for parent in self._readable(node) if normalize_column(parent.table_name) == name]
             if name == (node.table_name or "").lower() and schema == (node.schema or "").lower():
                 matches = [parent for parent in matches if (parent.schema or "").lower() == schema]
         # A deferred parent is read from another schema than its own, so the closest match will do.

@@ -163,7 +163,8 @@ class MetricRecorder:
             verdicts = {each.end: each.verdict for each in group if each.verdict}
             new = [point for point in points[series[key].id] if point.end in verdicts]
             judged.append((self.checks[key].id, JudgedSeries(series[key], new, [verdicts[point.end] for point in new])))
-        save_verdicts(self.db, judged)
+        for batch in batches(judged, _SERIES_AT_ONCE):
+            save_verdicts(self.db, batch)
 
 
 def _check_result(result: MetricResult) -> Result:

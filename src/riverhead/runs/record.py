@@ -15,7 +15,7 @@ from riverhead.runs.recorder import Recorded, Recorder
 from riverhead.runtime.saved_settings import save_on_recording
 from riverhead.runtime.workspace import Workspace
 from riverhead.store import scopes
-from riverhead.store.database import Store
+from riverhead.store.database import Store, small_caches
 from riverhead.store.invocations import find_invocation
 
 
@@ -26,7 +26,7 @@ def record(store: Store, recording: Recording, workspace: Workspace, *, save_set
         ahead = duration(lead.total_seconds())
         warnings.append(f"a dbt artifact's timestamp is {ahead} in the future, so it is recorded with the current time")
     recording = clamp_times(recording, now)
-    with store.writing() as db:
+    with store.writing() as db, small_caches(db):
         if recording.manifest:
             recording = replace(recording, manifest=restore_manifest_time(db, recording.manifest))
         others = [s for s in scopes.list_scopes(db, recording.project) if s.environment != PULL_REQUEST_ENVIRONMENT]

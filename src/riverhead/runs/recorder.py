@@ -147,7 +147,7 @@ class Recorder:
             return "older"
         if manifest.generated_at == self._manifest_at and known:
             return "current"
-        project.apply_manifest(self._db, self._scope.id, self._nodes, manifest, first=self._manifest_at is None)
+        project.apply_manifest(self._db, self._nodes, manifest, first=self._manifest_at is None)
         changed = self._nodes.save()
         self._tests_changed = any(node.type in TEST_TYPES for node in changed)
         has_moved = project.move_checks_to_subjects(self._db, changed)
@@ -231,7 +231,7 @@ class Recorder:
         """Find or store the node, definition, SQL and check of each result. A pull request's have no check."""
         db, scope_id, history_only = self._db, self._scope.id, self._recording.pull_request
         definition_keys, compiled_keys = project.save_result_nodes(
-            db, scope_id, self._nodes, invocation.results, self._recording, self._manifest_at
+            self._nodes, invocation.results, self._recording, self._manifest_at
         )
         self._nodes.save()
         pairs = [(result, node) for result in invocation.results if (node := self._nodes.find(result.unique_id))]

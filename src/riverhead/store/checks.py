@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Select, case, func, select
 from riverhead.domain.findings import CHECK_KIND_OF_TYPE, NO_FILTERED_ROWS, NO_ROWS, Check, CheckKind, Ending, Finding
 from riverhead.domain.monitors import Recovery
 from riverhead.domain.runs import Anomaly, Outcome
+from riverhead.store.functions import time_of
 from riverhead.store.nodes import StoredNode
 from riverhead.store.rows import fetch, fetch_in, insert_in_scope, insert_one, insert_rows, update_rows
 from riverhead.store.schema import checks, definitions, findings, invocations, monitors, nodes, resources, results
@@ -33,6 +34,7 @@ CHECK_NAME = func.coalesce(
     monitors.c.name, _DISTINCT_NAME, nodes.c.name, resources.c.name + "." + checks.c.metric, resources.c.name
 )
 MONITOR_JOIN = monitors.c.check_id == checks.c.id
+RESULT_AT = time_of(results.c.at)  # to compare with the times in other tables
 FOUND_NO_ROWS = results.c.max_loaded_at.startswith("0001-")
 AGE = case((FOUND_NO_ROWS, None), else_=results.c.age_seconds).label("age_seconds")
 # A result's message as people read it. The stored one stays dbt's, for Elementary's relations.
@@ -49,7 +51,7 @@ ACTIVE_FINDING_JOIN = (
 CURRENT_RESULT_ID = func.coalesce(findings.c.last_result_id, checks.c.latest_result_id)
 CURRENT_RESULT_JOIN = results.c.id == CURRENT_RESULT_ID
 CURRENT_OUTCOME = func.coalesce(findings.c.outcome, checks.c.latest_outcome)
-CURRENT_AT = case((findings.c.id.is_(None), checks.c.latest_at), else_=results.c.at)
+CURRENT_AT = case((findings.c.id.is_(None), checks.c.latest_at), else_=RESULT_AT)
 # Findings, joined to their last result and to the tables that `CHECK_ID` and `CHECK_NAME` need.
 NAMED_FINDINGS = (
     findings.join(checks)

@@ -7,6 +7,8 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 
+from riverhead.store.types import Utc
+
 
 def _per_store(name: str, result: Any, *, sqlite: str, postgresql: str) -> type[FunctionElement[Any]]:
     function = type(name, (FunctionElement,), {"name": name, "type": result, "inherit_cache": True})
@@ -45,6 +47,13 @@ time_at = _per_store(
     sqlite="(datetime(CAST(round(({0}) * 1e6) AS INTEGER) / 1000000, 'unixepoch') "
     "|| '.' || substr('000000' || CAST(round(({0}) * 1e6) AS INTEGER), -6))",
     postgresql="(to_timestamp({0}) AT TIME ZONE 'UTC')",
+)
+time_of = _per_store(
+    "time_of",  # takes the microseconds since 1970, which SQLite counts from the year 1 so that none is negative
+    Utc(),
+    sqlite="(datetime(({0} + 62135596800000000) / 1000000 - 62135596800, 'unixepoch') "
+    "|| '.' || substr({0} + 62135596800000000, -6))",
+    postgresql="(TIMESTAMP 'epoch' + ({0}) * INTERVAL '1 microsecond')",
 )
 id_text = _per_store(
     "id_text",

@@ -4,7 +4,7 @@ import uuid
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import asdict
 from sqlalchemy import ColumnElement, Connection, Update, func, select
@@ -15,8 +15,12 @@ from riverhead.domain.runs import Invocation, Request, Result, Trigger
 from riverhead.domain.scopes import Scope
 from riverhead.store.locks import lock_invocation_id
 from riverhead.store.resources import searchable
-from riverhead.store.rows import fetch, insert_one, insert_rows, update_rows
+from riverhead.store.rows import batches, fetch, insert_one, insert_rows, update_rows
 from riverhead.store.schema import invocations, resources, results, scopes
+from riverhead.store.types import MICROSECOND
+
+_STEPS = ("compile_started", "compile_completed", "execute_started", "execute_completed")
+TIMINGS = {f"{step}_at": f"{step}_lead" for step in _STEPS}  # a result's fields, and the columns that hold them
 
 
 class ResultLinks(NamedTuple):
@@ -98,15 +102,23 @@ def save_results(
     db: Connection, invocation_key: int, linked: Iterable[tuple[Result, ResultLinks]], *, replacing: bool = False
 ) -> dict[int, int]:
     """Store results, and return their keys by check. With `replacing`, a node's stored result is overwritten."""
-    rows = [asdict(result) | links._asdict() | {"invocation_key": invocation_key} for result, links in linked]
     stored = result_keys_of_nodes(db, invocation_key) if replacing else {}
-    update_rows(db, results, (row | {"id": stored[row["node_id"]]} for row in rows if row["node_id"] in stored))
-    insert_rows(db, results, (row for row in rows if row["node_id"] not in stored))
+    for rows in batches(_row(invocation_key, *each) for each in linked):
+        update_rows(db, results, (row | {"id": stored[row["node_id"]]} for row in rows if row["node_id"] in stored))
+        insert_rows(db, results, (row for row in rows if row["node_id"] not in stored))
     query = select(*results.c["check_id", "id", "node_id", "outcome"]).filter_by(invocation_key=invocation_key)
     saved = fetch(db, query.order_by(results.c.id))
     outcomes = Counter(outcome for _, _, node_id, outcome in saved if node_id)
     db.execute(revision_update(invocations.c.id == invocation_key).values(outcomes=dict(outcomes)))
     return {check_id: key for check_id, key, _, _ in saved if check_id}
+
+
+def _row(invocation_key: int, result: Result, links: ResultLinks) -> dict[str, Any]:
+    row = asdict(result)
+    row.update(zip(ResultLinks._fields, links, strict=True), invocation_key=invocation_key)
+    for time, lead in TIMINGS.items():
+        row[lead] = row[time] and (result.at - row[time]) // MICROSECOND
+    return row
 
 
 def result_keys_of_nodes(db: Connection, invocation_key: int) -> dict[int, int]:

@@ -8,6 +8,7 @@ from msgspec.structs import asdict, replace
 from sqlalchemy import Connection, select
 
 from riverhead.domain.definitions import RESOURCE_TYPES, TEST_TYPES, NodeState
+from riverhead.store.definitions import CodeStore
 from riverhead.store.rows import fetch, insert_in_scope, update_rows
 from riverhead.store.schema import nodes, resources
 
@@ -37,9 +38,10 @@ class NodeTable:
     def __init__(self, db: Connection, scope_id: int) -> None:
         self._db = db
         self._scope_id = scope_id
+        self.code = CodeStore(db, scope_id)
         query = select(*nodes.c[StoredNode.__struct_fields__])
         query = query.where(nodes.c.scope_id == scope_id, nodes.c.state != NodeState.REPLACED)
-        self._saved = {row.id: StoredNode(*row) for row in fetch(db, query)}
+        self._saved = {row[-1]: StoredNode(*row) for row in fetch(db, query)}
         self._nodes = {node.unique_id: node for node in self._saved.values()}
         self._former = {old: node.unique_id for node in self._nodes.values() for old in node.former_ids}
         self._replaced: list[StoredNode] = []
@@ -78,7 +80,7 @@ class NodeTable:
             if subject and subject.resource_id != test.resource_id:
                 self.put(replace(test, resource_id=subject.resource_id))
 
-        changed = [n for n in (*self._replaced, *self) if n.id and n != self._saved[n.id]]
+        changed = [n for n in (*self._replaced, *self) if n.id and n is not (old := self._saved[n.id]) and n != old]
         update_rows(self._db, nodes, map(asdict, changed))
         update_rows(self._db, resources, self._renamed_resources(changed))
         new = [node for node in self if not node.id]

@@ -27,7 +27,7 @@ from riverhead.domain.pipeline import LearnedSchedule
 from riverhead.domain.resources import AttachedIncident, Deduction, Details
 from riverhead.domain.runs import Anomaly, Window
 from riverhead.domain.targets import TargetIdentity
-from riverhead.store.types import HashId, JsonText, Key, Seconds, Utc
+from riverhead.store.types import HashId, JsonText, Key, Micros, Seconds, Utc
 
 metadata = MetaData(
     naming_convention={
@@ -168,6 +168,9 @@ edges = _table(
     Index(None, "downstream", "kind", "upstream"),
 )
 
+# What each node's SQL does with columns, under a hash of all that decides it, so that it is parsed only once.
+traces = _table("traces", _refers("scope_id", "scopes"), _required("digest"), _required("trace"))
+
 # Everything that has a dbt id in a scope, including tests and macros. A row outlives a change of that id.
 # The id has no index: a test's embeds its arguments, and can pass Postgres's limit for one.
 nodes = _table(
@@ -262,8 +265,9 @@ results = _table(
     _refers("compiled_id", "compiled_code", nullable=True),
     _required("status"),
     _required("outcome"),
-    _required("at", Utc),
-    *_optional(Utc, "compile_started_at compile_completed_at execute_started_at execute_completed_at"),
+    _required("at", Micros),
+    # How many microseconds before `at` each step was. As times, these would be half of a result's bytes.
+    *_optional(BigInteger, "compile_started_lead compile_completed_lead execute_started_lead execute_completed_lead"),
     *_optional(BigInteger, "failures rows_affected failed_row_count"),
     *_optional(Double, "execution_time age_seconds"),
     *_optional(Text, "thread_id query_id relation_name max_loaded_at snapshotted_at freshness_filter message"),

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
@@ -13,6 +13,7 @@ from sqlalchemy import BigInteger, DateTime, Dialect, Double, Integer, LargeBina
 Key = BigInteger().with_variant(Integer(), "sqlite")
 
 _to_json = msgspec.json.Encoder().encode
+_EPOCH, MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 _MD5 = re.compile("[0-9a-f]{32}")
 
 
@@ -77,6 +78,19 @@ class Seconds(TypeDecorator[datetime]):
 
     def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[Any], datetime | None]:
         return from_seconds
+
+
+class Micros(TypeDecorator[datetime]):
+    """Stores a time as the microseconds since 1970. `functions.time_of` makes it comparable with a `Utc`."""
+
+    impl = BigInteger
+    cache_ok = True
+
+    def bind_processor(self, dialect: Dialect) -> Callable[[datetime | None], Any]:
+        return lambda time: None if time is None else (time - _EPOCH) // MICROSECOND
+
+    def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[Any], datetime | None]:
+        return lambda number: None if number is None else _EPOCH + number * MICROSECOND
 
 
 class HashId(TypeDecorator[str]):

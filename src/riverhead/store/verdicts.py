@@ -1,6 +1,6 @@
 """Read and write the verdicts on points.
 
-Nearly all verdicts on a table are routine: the value is in or near its range, or the monitor is still learning. One
+Nearly all verdicts are routine: the value is in or near its range, or the monitor is still learning. One
 such verdict is kept in its point's row, as rounded numbers and the key of a form, from which its sentence is rebuilt.
 Any other verdict has a row of its own in `verdicts`.
 """
@@ -14,8 +14,9 @@ from typing import Any, NamedTuple
 from msgspec.structs import astuple
 from sqlalchemy import ColumnElement, Connection, Select, Table, case, null, select
 
-from riverhead.detect.sentences import EXCLUDED, against_range
+from riverhead.detect.sentences import EXCLUDED, FRESH_VIEW, against_range, rebuilt_early
 from riverhead.domain.metrics import JudgedSeries, Series, Shape, State, StoredPoint, Verdict
+from riverhead.domain.pipeline import PIPELINE_METRICS
 from riverhead.domain.series import shape_of
 from riverhead.store.functions import time_at
 from riverhead.store.rows import batches, delete_rows, fetch_in, insert_rows, shared_keys, update_rows
@@ -26,6 +27,7 @@ _DIGITS = 4  # the fewest that are kept of a routine verdict's numbers, and of t
 _MAX_DECIMALS = 15
 _SCORE_SCALE = 1_000.0
 _EDGES = {"both": (True, True), "low": (True, False), "high": (False, True)}
+_DUE = "due"  # in place of edges: the value is an age, and `high` is the age at which a rebuild is due
 _IN_POINT = ("form_id", "detail_id", "expected", "low", "high", "score")
 _NO_NUMBERS = (None, None, None, None)
 
@@ -92,9 +94,11 @@ class _Form(NamedTuple):
 
 def read_verdict(value: float, columns: Sequence[Any]) -> Verdict:
     state, sentence, expected, low, high, score, spread, trained_on, shape, edges = columns
-    if shape:
+    if edges == _DUE:
+        sentence = rebuilt_early(value, high)
+    elif shape:
         sentence = _phrase(value, low, high, Shape(shape), edges) + sentence
-    return Verdict(State(state), sentence, expected, low, high, score, spread, trained_on)
+    return Verdict(State(state), sentence, expected, low, high, score, spread, trained_on or 0)
 
 
 def load_judged(db: Connection, check_id: int, after: datetime) -> list[JudgedSeries]:
@@ -120,8 +124,7 @@ def series_judged_by(db: Connection, check_ids: Collection[int]) -> set[int]:
 def save_verdicts(db: Connection, judged: Collection[tuple[int, JudgedSeries]]) -> None:
     """Save the verdicts that have changed. Each series is paired with the key of the check that judged it."""
     judged = [(check_id, each) for check_id, each in judged if each.points]
-    of_tables = [(check_id, each) for check_id, each in judged if each.series.slicing_digest]
-    routine = _save_routine(db, of_tables) if of_tables else {}
+    routine = _save_routine(db, judged)
     stored = {row[:3]: row[3:] for row in _rows_of(db, select(verdicts), verdicts, judged)}
     new, outdated, names = [], [], verdicts.c.keys()
     for check_id, each in judged:
@@ -140,43 +143,51 @@ def _save_routine(db: Connection, judged: Sequence[tuple[int, JudgedSeries]]) ->
     """Save verdicts in their points' rows where possible. Return those points' ends, by series and check."""
     query = select(*_p["series_id", "bucket_end", *_IN_POINT], _f.check_id).outerjoin(verdict_forms, SOURCES[0].on)
     stored = {row[:2]: row[2:] for row in _rows_of(db, query, points, judged)}
-    rows = fetch_in(db, select(point_details), point_details.c.id, {row[1] for row in stored.values()})
+    rows = fetch_in(db, select(point_details), point_details.c.id, {row[1] for row in stored.values()} - {None})
     details = {row[0]: row[1:4] for row in rows}
-    wanted: dict[tuple[int, datetime], tuple[tuple[Any, ...] | None, PointDetails, Numbers]] = {}
+    wanted: dict[tuple[int, datetime], tuple[tuple[Any, ...] | None, PointDetails | None, Numbers]] = {}
     saved: dict[tuple[int, int], set[datetime]] = {}
     for check_id, each in judged:
         ends = saved[each.series.id, check_id] = set()
-        shape = shape_of(each.series.metric, in_buckets=each.points[0].start is not None)
+        shape = _shape(each)
         for point, verdict in zip(each.points, each.verdicts, strict=True):
             key = (each.series.id, point.end)
             if key in wanted or (old := stored.get(key)) is None or old[-1] not in (None, check_id):
                 continue  # the row has another check's verdict
+            measured = details.get(old[1])  # the points of pipeline metrics have no details
             if packed := _pack(point.value, shape, verdict):
-                trained = PointDetails(*details[old[1]], verdict.trained_on, each.trained_from)  # type: ignore[call-arg]
+                trained = measured and PointDetails._make((*measured, verdict.trained_on, each.trained_from))
                 wanted[key] = (check_id, *packed[0]), trained, packed[1]
                 ends.add(point.end)
             elif old[-1]:
-                wanted[key] = None, PointDetails(*details[old[1]]), _NO_NUMBERS
+                wanted[key] = None, measured and PointDetails(*measured), _NO_NUMBERS
     forms = dict.fromkeys(form for form, _, _ in wanted.values() if form)
-    form_keys = shared_keys(db, verdict_forms, forms, _f.check_id.in_({form[0] for form in forms}))
-    keys = detail_keys(db, (each for _, each, _ in wanted.values()))
-    new = ((key, (form and form_keys[form], keys[each], *numbers)) for key, (form, each, numbers) in wanted.items())
+    among = _f.check_id.in_({form[0] for form in forms}), _f.sentence.in_({form[2] for form in forms})
+    form_keys = shared_keys(db, verdict_forms, forms, *among)
+    keys = detail_keys(db, (each for _, each, _ in wanted.values() if each))
+    new = ((key, (form and form_keys[form], its and keys[its], *rest)) for key, (form, its, rest) in wanted.items())
     names = ("series_id", "bucket_end", *_IN_POINT)
     update_rows(db, points, (dict(zip(names, key + row, strict=True)) for key, row in new if row != stored[key][:-1]))
     return saved
+
+
+def _shape(judged: JudgedSeries) -> Shape:
+    if judged.series.slicing_digest:
+        return shape_of(judged.series.metric, in_buckets=judged.points[0].start is not None)
+    return PIPELINE_METRICS[judged.series.metric].shape
 
 
 @lru_cache(maxsize=1_024)  # many series are constant, and have the same verdicts
 def _pack(value: float, shape: Shape, verdict: Verdict) -> tuple[_Form, Numbers] | None:
     """Return the form and the numbers of a routine verdict. A form never quotes a value, which may be personal."""
     state, sentence, expected, low, high, score, spread, _ = astuple(verdict)
-    if state is State.LEARNING or verdict == EXCLUDED:
-        is_plain = (expected, low, high, score) == _NO_NUMBERS and sentence.startswith(
-            ("Still learning", EXCLUDED.sentence)
-        )
+    if (expected, low, high, score) == _NO_NUMBERS:
+        is_plain = verdict in (EXCLUDED, FRESH_VIEW) or sentence.startswith("Still learning")
         return (_Form(state, sentence), _NO_NUMBERS) if is_plain else None
+    if high and expected is None and verdict == Verdict(State.NORMAL, rebuilt_early(value, high), high=high):
+        return _Form(state, "", shape, _DUE), (None, None, high, None)
     # Z-scores stay exact, so that they can be compared with Elementary's.
-    if state.is_bad or None in (expected, low, high, score, spread) or "z-score" in sentence:
+    if state.is_bad or state is State.LEARNING or None in (expected, low, high, score, spread) or "z-score" in sentence:
         return None
     if not math.isfinite((high - low + expected + score) * 10**_MAX_DECIMALS):
         return None

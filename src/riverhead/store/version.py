@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, text
 
 OLDEST = "0005"  # the first that was released
-CURRENT = "0009"
+CURRENT = "0010"
 
 _HAS_VERSION_TABLE = {
     "sqlite": "SELECT count(*) FROM sqlite_master WHERE name = 'alembic_version'",

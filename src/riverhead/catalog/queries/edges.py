@@ -9,8 +9,8 @@ from sqlalchemy import Connection, func, select
 
 from riverhead.domain.definitions import TEST_TYPES
 from riverhead.domain.digests import digest
-from riverhead.store.rows import batches, fetch, insert_rows
-from riverhead.store.schema import catalog_tables, edges, nodes, resources, scopes
+from riverhead.store.rows import batches, delete_rows, fetch, insert_rows
+from riverhead.store.schema import catalog_tables, edges, nodes, resources, scopes, traces
 
 TABLES, COLUMNS = "table", "column"
 VERTEX = func.coalesce(resources.c.twin_id, resources.c.id)
@@ -53,3 +53,13 @@ def stale_column_edges(db: Connection, scope_id: int) -> str | None:
 def save_column_edges(db: Connection, scope_id: int, wanted: Set[tuple[int, int]], stamp: str) -> None:
     replace_edges(db, scope_id, COLUMNS, wanted)
     db.execute(scopes.update().where(scopes.c.id == scope_id).values(column_edges_stamp=stamp))
+
+
+def load_traces(db: Connection, scope_id: int) -> list[tuple[str, str]]:
+    return fetch(db, select(*traces.c["digest", "trace"]).filter_by(scope_id=scope_id))
+
+
+def save_traces(db: Connection, scope_id: int, new: Mapping[str, str], used: Set[str]) -> None:
+    stored = fetch(db, select(*traces.c["id", "digest"]).filter_by(scope_id=scope_id))
+    delete_rows(db, traces, ({"id": key} for key, hashed in stored if hashed in new or hashed not in used))
+    insert_rows(db, traces, ({"scope_id": scope_id, "digest": key, "trace": text} for key, text in new.items()))

@@ -6,10 +6,10 @@ from typing import Any
 from sqlalchemy import Connection, Select, func, select
 
 from riverhead.domain.findings import Ending
-from riverhead.store.checks import NAMED_FINDINGS
+from riverhead.store.checks import NAMED_FINDINGS, RESULT_AT
 from riverhead.store.nodes import IN_PROJECT
 from riverhead.store.rows import update_rows
-from riverhead.store.schema import checks, findings, monitors, results
+from riverhead.store.schema import checks, findings, monitors
 
 _later = findings.alias("later")
 _FAILS_AGAIN = (
@@ -20,7 +20,7 @@ _FAILS_AGAIN = (
 _DISMISSED = (
     select(findings.c.id)
     .select_from(NAMED_FINDINGS)
-    .where(findings.c.ending == Ending.RESOLVED, findings.c.recovery.is_(None), checks.c.decided_at <= results.c.at)
+    .where(findings.c.ending == Ending.RESOLVED, findings.c.recovery.is_(None), checks.c.decided_at <= RESULT_AT)
     .where(checks.c.node_id.is_(None) | IN_PROJECT, monitors.c.removed_at.is_(None))
     .where(~select(_later.c.id).where(_FAILS_AGAIN).exists())
 )

@@ -14,6 +14,7 @@ from riverhead.domain.investigations import Investigation
 from riverhead.domain.runs import Outcome, Window
 from riverhead.incidents.core.skips import Skip
 from riverhead.store.checks import AGE, CHECK_ID, CHECK_NAME, MONITOR_JOIN, RESULT_MESSAGE
+from riverhead.store.functions import time_of
 from riverhead.store.nodes import IN_PROJECT
 from riverhead.store.rows import batches, fetch, fetch_in, update_rows
 from riverhead.store.schema import (
@@ -140,7 +141,7 @@ def with_onsets(
     builds = results.alias("builds")
     # A maximum over the join would read every build that there has been.
     newest = select(builds.c.at).where(builds.c.check_id == run.c.id, builds.c.outcome == Outcome.PASS)
-    newest = newest.where(builds.c.at <= findings.c.passed_at).order_by(builds.c.at.desc()).limit(1)
+    newest = newest.where(time_of(builds.c.at) <= findings.c.passed_at).order_by(builds.c.at.desc()).limit(1)
     last_build = (
         select(func.max(newest.correlate(run, findings).scalar_subquery()))
         .select_from(nodes.join(run, run.c.node_id == nodes.c.id))

@@ -16,7 +16,7 @@ from riverhead.domain.pipeline import MEMORY
 from riverhead.domain.runs import Outcome
 from riverhead.maintenance.queries.expiry import PrunePlan, highest_key
 from riverhead.store import schema
-from riverhead.store.checks import MONITOR_JOIN
+from riverhead.store.checks import MONITOR_JOIN, RESULT_AT
 from riverhead.store.incidents import active_incidents
 from riverhead.store.nodes import IN_PROJECT
 from riverhead.store.overview import load_graph
@@ -174,8 +174,8 @@ class PrunePlanner:
         is_failing &= findings.c.ended_at.is_(None)
         for build, joined, *conditions in (
             (last, run),
-            (last.where(results.c.at <= other.c.passed_at), beside, is_test),
-            (last.where(results.c.at <= findings.c.passed_at), beside.join(findings, is_failing), is_test),
+            (last.where(other.c.passed_at >= RESULT_AT), beside, is_test),
+            (last.where(findings.c.passed_at >= RESULT_AT), beside.join(findings, is_failing), is_test),
             (rewrote, run, run.c.resource_id.in_(select(checks.c.resource_id).join_from(monitors, checks))),
         ):
             query = select(build.scalar_subquery()).select_from(joined).where(*conditions)

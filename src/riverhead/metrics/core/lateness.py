@@ -2,13 +2,13 @@
 
 from datetime import datetime, timedelta
 
+from riverhead.detect.sentences import FRESH_VIEW, rebuilt_early
 from riverhead.domain.formats import duration
 from riverhead.domain.metrics import FRESHNESS, State, Verdict
 from riverhead.domain.pipeline import JOB_LATENESS, MIN_RUNS, Asset, JobRun, MetricPoint, ScheduleState
 from riverhead.metrics.core.schedules import Schedule, Slot
 
 _NO_SCHEDULE = Verdict(State.LEARNING, f"Still learning the schedule: declare it, or wait for {MIN_RUNS} regular runs.")
-_FRESH_VIEW = Verdict(State.NORMAL, "This view is fresh, because none of its parents is stale.")
 
 
 def next_slot(asset: Asset, timetable: ScheduleState, schedule: Schedule) -> Slot | None:
@@ -24,7 +24,7 @@ def on_rebuild(
     age = (end - before.good_at).total_seconds() if before.good_at else 0.0
     slot = schedule and before.good_at and next_slot(asset, before, schedule)
     if asset.is_view and not schedule:
-        return MetricPoint(asset.key, FRESHNESS, start, end, 0.0, verdict=_FRESH_VIEW)
+        return MetricPoint(asset.key, FRESHNESS, start, end, 0.0, verdict=FRESH_VIEW)
     if not (slot and before.good_at):
         first = Verdict(State.NORMAL, "This is the model's first successful run.") if schedule else _NO_SCHEDULE
         return MetricPoint(asset.key, FRESHNESS, start, end, age, verdict=first)
@@ -32,8 +32,8 @@ def on_rebuild(
     if end > slot.due:
         verdict = Verdict(State.NORMAL, f"The model was rebuilt {_duration(end - slot.due)} late.", high=allowed)
         return MetricPoint(asset.key, FRESHNESS, start, end, 0.0, verdict=verdict)
-    sentence = f"The model was rebuilt {_duration(slot.due - end)} early, {duration(age)} after its previous build."
-    return MetricPoint(asset.key, FRESHNESS, start, end, age, verdict=Verdict(State.NORMAL, sentence, high=allowed))
+    verdict = Verdict(State.NORMAL, rebuilt_early(age, allowed), high=allowed)
+    return MetricPoint(asset.key, FRESHNESS, start, end, age, verdict=verdict)
 
 
 def on_finish(job: Asset, previous: JobRun | None, schedule: Schedule | None, run: JobRun) -> MetricPoint | None:
@@ -80,7 +80,7 @@ def on_time(asset: Asset, timetable: ScheduleState, slot: Slot | None, now: date
     if asset.is_job:
         return MetricPoint(asset.key, JOB_LATENESS, None, now, 0.0, verdict=verdict)
     if asset.is_view and not slot:
-        return MetricPoint(asset.key, FRESHNESS, None, now, 0.0, verdict=_FRESH_VIEW)
+        return MetricPoint(asset.key, FRESHNESS, None, now, 0.0, verdict=FRESH_VIEW)
     return MetricPoint(
         asset.key, FRESHNESS, None, now, (now - (timetable.good_at or now)).total_seconds(), verdict=verdict
     )

@@ -41,6 +41,7 @@ from riverhead.store.schema import (
     verdicts,
 )
 from riverhead.store.series import BUCKET_START, OF_PIPELINE, hours_between
+from riverhead.store.verdicts import SOURCES
 
 Key = tuple[int, str]  # a resource's key, and a metric
 
@@ -171,12 +172,13 @@ def drop_points_of(db: Connection, run: JobRun) -> None:
 
 def times_in(db: Connection, run: JobRun) -> list[ModelTime]:
     """Return the execution times of a job run's models."""
-    joined = series.join(points).join(verdicts).join(resources, series.c.resource_id == resources.c.id)
-    query = select(resources.c.public_id, points.c.value, *verdicts.c["expected", "state"], BUCKET_START)
+    joined = series.join(points).join(resources, series.c.resource_id == resources.c.id)
+    query = select(BUCKET_START, resources.c.public_id, points.c.value)
     scope = select(resources.c.scope_id).where(resources.c.id == run.job_resource_id).correlate(None).scalar_subquery()
     query = query.select_from(joined).where(series.c.scope_id == scope, OF_PIPELINE, series.c.metric == EXECUTION_TIME)
-    within = points.c.bucket_end.between(run.started_at, run.finished_at)
-    return [ModelTime(*row) for *row, start in fetch(db, query.where(within)) if start == run.started_at]
+    query = query.where(points.c.bucket_end.between(run.started_at, run.finished_at))
+    judged = (query.join(each.table, each.on).add_columns(each.expected, each.table.c.state) for each in SOURCES)
+    return [ModelTime(*row) for each in judged for start, *row in fetch(db, each) if start == run.started_at]
 
 
 def successful_runs(db: Connection, keys: Collection[int], since: datetime) -> dict[int, list[Window]]:

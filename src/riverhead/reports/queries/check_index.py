@@ -27,6 +27,7 @@ from riverhead.store.checks import (
     CURRENT_RESULT_ID,
     CURRENT_RESULT_JOIN,
     MONITOR_JOIN,
+    RESULT_AT,
     RESULT_MESSAGE,
     select_failing_checks,
 )
@@ -35,7 +36,7 @@ from riverhead.store.nodes import IN_PROJECT
 from riverhead.store.overview import load_graph
 from riverhead.store.rows import batches, fetch, paged
 from riverhead.store.schema import checks, compiled_code, findings, invocations, monitors, nodes, resources, results
-from riverhead.store.types import Utc
+from riverhead.store.types import Micros
 
 _DATA_CHECK_KINDS = (CheckKind.TEST, CheckKind.MONITOR, CheckKind.SOURCE_FRESHNESS)
 _WITH_NAMES = checks.outerjoin(nodes, checks.c.node_id == nodes.c.id).outerjoin(monitors, MONITOR_JOIN)
@@ -149,7 +150,7 @@ def last_results(
     db: Connection, keys: Iterable[int], limit: int, since: datetime | None
 ) -> dict[int, list[tuple[str, float | None]]]:
     """Return the outcome and duration of each check's latest results, oldest first. Older results are not read."""
-    later, earliest = results.alias("later"), literal(since or EVER_SINCE, Utc())
+    later, earliest = results.alias("later"), literal(since or EVER_SINCE, Micros())
     first = select(later.c.at).where(later.c.check_id == checks.c.id, later.c.at >= earliest).correlate(checks)
     start = func.coalesce(first.order_by(later.c.at.desc()).offset(limit - 1).limit(1).scalar_subquery(), earliest)
     query = select(checks.c.id, *results.c["outcome", "execution_time"])
@@ -206,7 +207,7 @@ def nodes_mentioning(db: Connection, scope_id: int, text: str, paging: Paging) -
 
 def fixing_run(db: Connection, incident_id: int) -> str | None:
     """Return the dbt invocation in which the last of an incident's checks recovered."""
-    passed = (results.c.check_id == findings.c.check_id) & (results.c.at == findings.c.ended_at)
+    passed = (results.c.check_id == findings.c.check_id) & (findings.c.ended_at == RESULT_AT)
     query = select(*invocations.c["invocation_id", "command"]).select_from(
         findings.join(results, passed).join(invocations)
     )

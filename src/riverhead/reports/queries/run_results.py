@@ -46,7 +46,7 @@ def notable(
     query = select(
         *results.c["id", "node_id", "outcome", "at", "execution_time", "thread_id", "rows_affected"],
         RESULT_MESSAGE,
-        *results.c["compile_started_at", "execute_started_at"],
+        func.coalesce(*results.c["compile_started_lead", "execute_started_lead"]).label("lead"),
         *nodes.c["unique_id", "name", "type"],
     ).join_from(results, nodes, results.c.node_id == nodes.c.id)
     shown = []
@@ -83,8 +83,8 @@ def _incidents(db: Connection, scope_id: int, failures: Sequence[Row[Any]]) -> d
 
 
 def _node_result(row: Row[Any], earlier: tuple[str, ...], incident: str | None) -> NodeResult:
-    estimated_start = row.at - timedelta(seconds=min(max(row.execution_time or 0, 0), 10**7))
-    started_at = min(row.compile_started_at or row.execute_started_at or estimated_start, row.at)
+    seconds = min(row.execution_time or 0, 10**7) if row.lead is None else row.lead / 1e6
+    started_at = row.at - timedelta(seconds=max(seconds, 0))
     node, measured = (
         (row.unique_id, row.name, row.type, row.outcome),
         (row.execution_time, row.thread_id, row.rows_affected),

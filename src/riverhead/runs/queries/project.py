@@ -1,6 +1,6 @@
 """Keep a scope's nodes and checks in step with manifests, catalogs and results."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
 from msgspec.structs import asdict, replace
@@ -12,20 +12,20 @@ from riverhead.domain.findings import CheckKind
 from riverhead.domain.runs import Recording, Result
 from riverhead.runs.core.renames import find_renames
 from riverhead.store.checks import end_as_removed
-from riverhead.store.definitions import load_definitions, save_compiled, save_definitions
+from riverhead.store.definitions import load_definitions
 from riverhead.store.nodes import NodeTable, StoredNode
 from riverhead.store.rows import batches, fetch, insert_rows, update_rows
 from riverhead.store.schema import catalog_tables, checks, definitions, findings, nodes, scopes
 
 
-def apply_manifest(db: Connection, scope_id: int, table: NodeTable, manifest: Manifest, *, first: bool) -> None:
+def apply_manifest(db: Connection, table: NodeTable, manifest: Manifest, *, first: bool) -> None:
     """Make a manifest the scope's current state. After the `first`, a new node is logged as a change when it runs."""
     at = manifest.generated_at
     _follow_renames(db, table, manifest)
-    definition_keys = save_definitions(db, scope_id, manifest.nodes.values(), at)
+    definition_keys = table.code.save_definitions(manifest.nodes.values(), at)
     is_vetted = not any(node.definition.unvetted for node in manifest.nodes.values())
     texts = (node.compiled_code for node in manifest.nodes.values())
-    compiled_keys = save_compiled(db, scope_id, texts, vetted=is_vetted)
+    compiled_keys = table.code.save_compiled(texts, vetted=is_vetted)
 
     for unique_id, node in manifest.nodes.items():
         definition = node.definition
@@ -55,22 +55,17 @@ def apply_manifest(db: Connection, scope_id: int, table: NodeTable, manifest: Ma
 
 
 def save_result_nodes(
-    db: Connection,
-    scope_id: int,
-    table: NodeTable,
-    results: Sequence[Result],
-    recording: Recording,
-    manifest_at: datetime | None,
-) -> tuple[dict[str, int], dict[str | None, int]]:
+    table: NodeTable, results: Sequence[Result], recording: Recording, manifest_at: datetime | None
+) -> tuple[dict[str, int], Mapping[str | None, int]]:
     """Give every result a node. Return the keys of definitions by node id, and of compiled SQL by text.
 
     `manifest_at` is the time of the scope's current manifest, which may be newer than the recording's.
     """
     manifest, pull_request = recording.manifest, recording.pull_request
     listed = {r.unique_id: manifest.nodes[r.unique_id] for r in results if manifest and r.unique_id in manifest.nodes}
-    by_digest = save_definitions(db, scope_id, listed.values(), manifest.generated_at) if manifest else {}
+    by_digest = table.code.save_definitions(listed.values(), manifest.generated_at) if manifest else {}
     definition_keys = {unique_id: by_digest[node.digest] for unique_id, node in listed.items()}
-    compiled_keys = save_compiled(db, scope_id, (r.compiled_code for r in results), vetted=not recording.unvetted)
+    compiled_keys = table.code.save_compiled((r.compiled_code for r in results), vetted=not recording.unvetted)
 
     for result in results:
         node = listed.get(result.unique_id)

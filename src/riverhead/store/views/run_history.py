@@ -5,7 +5,16 @@ from typing import Any
 from sqlalchemy import Select, Text, cast, func, or_, select
 
 from riverhead.domain.elementary_relations import ONLY_IMPORTED
-from riverhead.store.functions import day_text, iso_text, json_member, seconds_between, seconds_text, whole_seconds
+from riverhead.store.functions import (
+    day_text,
+    iso_text,
+    json_member,
+    seconds_between,
+    seconds_text,
+    time_of,
+    whole_seconds,
+)
+from riverhead.store.invocations import TIMINGS
 from riverhead.store.schema import compiled_code, definitions, invocations, nodes, results, scopes
 from riverhead.store.views.expressions import Expression, boolean, pick, relation
 from riverhead.store.views.metadata import definition_fields
@@ -67,11 +76,10 @@ def result_fields() -> dict[str, Expression]:
     """Return a result's columns under Elementary's names, with those of its node as it is today."""
     unique_id = func.coalesce(THEN.c.unique_id, nodes.c.unique_id)
     execution_id = _i.invocation_id + "." + unique_id
-    timings = ("compile_started_at", "compile_completed_at", "execute_started_at", "execute_completed_at")
     return (
         definition_fields(_current)
         | {column.name: column for column in _r}
-        | {name: iso_text(_r[name]) for name in timings}
+        | {name: iso_text(time_of(_r.at - _r[lead])) for name, lead in TIMINGS.items()}
         | {
             "model_execution_id": execution_id,
             "source_freshness_execution_id": execution_id,

@@ -6,6 +6,7 @@ from sqlalchemy import BigInteger, CompoundSelect, Select, case, cast, func, uni
 
 from riverhead.domain.runs import Outcome
 from riverhead.monitor_types.registry import MONITOR_TYPES
+from riverhead.store.checks import RESULT_AT
 from riverhead.store.functions import json_member, whole_seconds
 from riverhead.store.schema import (
     checks,
@@ -64,7 +65,7 @@ def test_fields() -> dict[str, Expression]:
         "test_unique_id": common["unique_id"],
         "model_unique_id": d.subject,
         "invocation_id": _i.invocation_id,
-        "detected_at": whole_seconds(_r.at),
+        "detected_at": whole_seconds(RESULT_AT),
         "created_at": _i.finished_at,
         "database_name": d.database,
         "schema_name": d.schema,
@@ -98,7 +99,7 @@ def monitor_fields() -> dict[str, Expression]:
         "test_execution_id": execution_id,
         "test_unique_id": _m.public_id,
         "model_unique_id": resources.c.public_id,
-        "created_at": _r.at,
+        "created_at": RESULT_AT,
         "database_name": func.coalesce(_subject.c.database, resources.c.database_key),
         "schema_name": func.coalesce(_subject.c.schema, resources.c.schema_key),
         "table_name": func.coalesce(_subject.c.table_name, resources.c.name),

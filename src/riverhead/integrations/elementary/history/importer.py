@@ -145,7 +145,7 @@ class _Importer:
                 scopes.save_places(db, scope, {*here, *there}, self._schema.warehouse.target.type)
             if scope.manifest_at is None and manifest.nodes:
                 nodes = NodeTable(db, scope.id)
-                project.apply_manifest(db, scope.id, nodes, manifest, first=True)
+                project.apply_manifest(db, nodes, manifest, first=True)
                 nodes.save()
                 sync_resources(db, scope.id, nodes, manifest, manifest.generated_at, None)
             return scopes.list_scopes(db, scope.project, scope.environment)[0]

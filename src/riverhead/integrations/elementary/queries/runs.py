@@ -13,7 +13,7 @@ from riverhead.domain.scopes import Scope
 from riverhead.incidents.core.findings import next_check
 from riverhead.runs.queries.project import with_compiled
 from riverhead.store import checks
-from riverhead.store.definitions import save_compiled, save_definitions
+from riverhead.store.definitions import CodeStore
 from riverhead.store.invocations import (
     ResultLinks,
     find_invocation,
@@ -44,8 +44,9 @@ class PastRunWriter:
         self._db, self._scope, self._runs = db, scope, runs
         self.nodes = NodeTable(db, scope.id)
         everything = [past for run in runs for past in run.results]
-        self._definitions = save_definitions(db, scope.id, (p.node for p in everything), runs[0].invocation.started_at)
-        self._compiled = save_compiled(db, scope.id, {past.result.compiled_code for past in everything})
+        code = CodeStore(db, scope.id)
+        self._definitions = code.save_definitions((p.node for p in everything), runs[0].invocation.started_at)
+        self._compiled = code.save_compiled({past.result.compiled_code for past in everything})
         self._checks: dict[int, Check] = {}
         self._failing = checks.active_findings(db, scope.id)
         self._moved: set[int] = set()
