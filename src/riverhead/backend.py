@@ -68,11 +68,9 @@ def incident_feed(context: Context, feed: "Feed", paging: Paging) -> "Page[Incid
     from riverhead.reports.incidents import incident_feed
 
     query = {"status": feed.status, "text": feed.text, **paging._asdict()}
-    return (
-        call_server(context, "incidents", Page[IncidentView], query)
-        if context.server_url
-        else incident_feed(context, feed, paging)
-    )
+    if context.server_url:
+        return call_server(context, "incidents", Page[IncidentView], query)
+    return incident_feed(context, feed, paging)
 
 
 def search_page(context: Context, text: str, paging: Paging) -> "Page[ResourceView]":
@@ -86,21 +84,17 @@ def search_page(context: Context, text: str, paging: Paging) -> "Page[ResourceVi
 def show_resource(context: Context, name: str) -> "list[ResourceDetail]":
     from riverhead.catalog.detail import ResourceDetail, show_resource
 
-    return (
-        call_server(context, "resource", Page[ResourceDetail], {"id": name}).items
-        if context.server_url
-        else show_resource(context, name)
-    )
+    if context.server_url:
+        return call_server(context, "resource", Page[ResourceDetail], {"id": name}).items
+    return show_resource(context, name)
 
 
 def lineage(context: Context, name: str) -> "list[Lineage]":
     from riverhead.catalog.lineage import Lineage, lineage
 
-    return (
-        call_server(context, "lineage", Page[Lineage], {"id": name}).items
-        if context.server_url
-        else lineage(context, name)
-    )
+    if context.server_url:
+        return call_server(context, "lineage", Page[Lineage], {"id": name}).items
+    return lineage(context, name)
 
 
 def metrics_of(context: Context, resource_id: str) -> "list[MetricView]":

@@ -86,6 +86,40 @@ def test_without_a_route_only_the_button_opens_one_and_only_once(alerting, track
     assert cli("incidents", "ticket", "1").stdout.startswith(trackers.url) and len(trackers.issues) == 2
 
 
+@both
+def test_a_route_opens_no_second_ticket(alerting, trackers, kind):
+    alerting.settings({"tickets": trackers.channel(kind)}).step({"unique_orders_id": "fail", "stock": "error"})
+    cli("incidents", "ticket", "1")
+    cli("incidents", "edit", "2", "--ticket-id", "OPS-7")
+    alerting.settings({"renamed": trackers.channel(kind)}, routes=[{"to": "renamed"}]).send()
+    assert len(trackers.issues) == 1
+
+
+@both
+def test_a_ticket_is_updated_where_it_was_opened_or_not_at_all(alerting, trackers, kind):
+    routed(alerting, trackers, kind).step({"stock": "error"})
+    moved = {"jira": {"url": "http://127.0.0.1:1", "api_url": trackers.url}, "github": {"repository": "acme/other"}}
+    routed(alerting, trackers, kind, **moved[kind]).step()
+    assert trackers.issues[0].state == {"jira": "To Do", "github": "completed"}[kind]
+
+
+def test_asking_again_retries_and_replaces_a_ticket_that_was_taken_off(alerting, trackers):
+    alerting.settings({"jira": trackers.channel("jira"), "github": trackers.channel("github", repository="acme/typo")})
+    alerting.step({"stock": "error"})
+    asked = [cli("incidents", "ticket", "1", "--channel", name) for name in ("jira", "github")]
+    alerting.settings({"github": trackers.channel("github")})
+    asked.append(cli("incidents", "ticket", "1"))
+    cli("incidents", "edit", "1", "--ticket-id", "", "--ticket-url", "")
+    asked.append(cli("incidents", "ticket", "1"))
+    assert [(each.returncode, each.stdout.strip().removeprefix(trackers.url)) for each in asked] == [
+        (0, "/browse/DATA-1"),
+        (2, "The ticket is not open yet."),
+        (0, "/acme/data/issues/2"),
+        (0, "/acme/data/issues/3"),
+    ]
+    assert alerting.riverhead.incident(1).ticket_id == "acme/data#3"
+
+
 def test_an_invalid_route_opens_no_ticket(alerting, trackers):
     routes = [{"to": "tickets", "severity": "urgent"}, {"to": "tickets", "select": "typ = 1"}]
     alerting.settings({"tickets": trackers.channel("jira")}, routes=routes).step({"stock": "error"})

@@ -6,6 +6,8 @@ import json
 
 import pytest
 
+from riverhead.lineage import columns
+from riverhead.lineage.parser import parse_query
 from tests.support.helpers import cli, cli_json, count, found
 from tests.support.paths import SHARED, needs_shared
 from tests.support.project import at, shop, with_catalog
@@ -151,6 +153,17 @@ def test_a_catalog_that_comes_later_gets_the_incident(riverhead):
     riverhead.ingest(project.build({"unique_orders_id": "fail"}))
     riverhead.ingest(with_catalog(project.run({}, which="generate"), project, orders=["id"]))
     assert found(riverhead, "has_active_incident") == ORDER_ID + ORDERS
+
+
+def test_column_lineage_parses_only_what_an_edit_changed(riverhead, monkeypatch):
+    project = load_small_catalog(riverhead)
+    query = "type = dbt_column and has upstream_fields(id = dbt_column.source.shop.raw.raw_orders.id)"
+    before, parsed = found(riverhead, query), []
+    monkeypatch.setattr(columns, "parse_query", lambda sql, adapter: parsed.append(sql) or parse_query(sql, adapter))
+    project.nodes["orders"]["compiled_code"] += " -- edited"
+    riverhead.ingest(project.build())
+    assert found(riverhead, query) == before != []
+    assert parsed == [project.nodes["orders"]["compiled_code"]]
 
 
 def test_column_lineage_follows_an_edit(riverhead):

@@ -28,6 +28,15 @@ def test_a_table_that_never_shrank_fails_for_as_long_as_rows_are_lost(nights, fi
     assert found[nights].sentence.endswith(f"The table went from {before:,.0f} to {after:,.0f} rows.")
 
 
+@pytest.mark.parametrize(("first", "growth"), [(24, 0), (5_000, 0), (280_000, 900)])
+@pytest.mark.parametrize("nights", [1, 3])
+def test_the_fix_of_doubled_rows_is_no_loss_but_a_deeper_fall_is(first, growth, nights):
+    whole = first + growth * np.arange(20.0)
+    doubled = changed(whole, dict.fromkeys(range(15, 15 + nights), 1.125))
+    assert 15 + nights not in bad(sizes(doubled))
+    assert 15 + nights in bad(sizes(changed(doubled, {15 + nights: 0.7})))
+
+
 @pytest.mark.parametrize("start", range(7))
 @pytest.mark.parametrize(
     "values",

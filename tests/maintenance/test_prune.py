@@ -285,7 +285,7 @@ def test_every_table_and_reference_has_its_place_in_pruning():
     """A new table of history, or a new reference to one, needs a decision."""
     of_the_present = """scopes resources meta_values edges nodes catalog_tables checks attachments settings audit
         monitors timetables trust tokens chores cursors booleans label_keys personal_columns
-        profiles series_properties verdict_forms"""
+        profiles series_properties verdict_forms sessions traces"""
     with_points = (schema.verdicts, schema.point_details)
     removed = {table.name for table in (*expiry.PRUNED, *with_points, *(each.table for each in expiry.OWNED))}
     assert schema.metadata.tables.keys() - removed == set(of_the_present.split())

@@ -105,3 +105,8 @@ def test_answers_are_short_marked_as_data_and_quote_no_row(local):
         text = json.dumps(answer, separators=(",", ":"), ensure_ascii=False)
         assert (answer["notice"], len(text.encode()) <= MAX_BYTES, "Zorblat" in text) == (NOTICE, True, False), tool
     assert answers["get_lineage"]["data"][0]["downstream"][-1] == "… and 350 more"
+
+
+def test_an_empty_store_is_no_all_clear(local):
+    with over_stdio() as agent:
+        assert "nothing is recorded" in agent.error("list_incidents")

@@ -60,12 +60,14 @@ def test_production_keeps_the_environment_that_a_developers_runs_had_joined(stor
 
 @pytest.mark.parametrize("release", ["0005", "0007"])
 @pytest.mark.first_use
-def test_the_relations_of_metrics_keep_every_value(store, release):
+def test_the_relations_of_metrics_and_results_keep_every_value(store, release):
     unusual = """
         UPDATE points SET public_id = 'sixteen letters!', source_value = 'x', bucket_start = NULL,
             bucket_end = substr(bucket_end, 1, 19) || '.999999'
             WHERE id = (SELECT max(id) FROM points WHERE public_id <> '');
-        CREATE VIEW mine AS SELECT * FROM data_monitoring_metrics;
+        UPDATE results SET compile_started_at = '1969-12-31 23:59:59.000001' WHERE id % 3 = 0;
+        UPDATE results SET execute_completed_at = substr(at, 1, 19) || '.999999' WHERE id % 3 = 1;
+        CREATE VIEW mine AS SELECT * FROM data_monitoring_metrics, dbt_run_results;
     """
     restore(release, "before.db", unusual)
     restore(release, store, unusual)
@@ -83,5 +85,11 @@ def test_the_relations_of_metrics_keep_every_value(store, release):
         ):
             query = f"SELECT * FROM {name}"
             assert texts(db.exec_driver_sql(query)) == texts(before.execute(query)) != []
-        for query in ("SELECT state, sentence, low, high FROM verdicts", "SELECT value, row_count, mark FROM points"):
+        for query in (
+            "SELECT compile_started_at, compile_completed_at, execute_started_at, execute_completed_at "
+            "FROM dbt_run_results",
+            "SELECT id, detected_at, created_at FROM elementary_test_results",
+            "SELECT state, sentence, low, high FROM verdicts",
+            "SELECT value, row_count, mark FROM points",
+        ):
             assert texts(db.exec_driver_sql(query)) == texts(before.execute(query))

@@ -52,6 +52,7 @@ def test_write(engine, local, receiver):
     assert cli("alerts", "send", "--now", env={"HOOK": receiver.channel("webhook")["url"]}).returncode == 0
     assert cli("incidents", "ack", "1", "--note", "Looking.", env={"RIVERHEAD_USER": "oncall"}).returncode == 0
     token("ci", "upload")
+    local.search("has upstream_fields(name = id)")
 
     assert {name for name, rows in contents("store.db").items() if not rows} <= {
         "profiles",

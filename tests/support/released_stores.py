@@ -4,8 +4,10 @@ import sqlite3
 from contextlib import closing
 
 from alembic import command
-from sqlalchemy import MetaData, create_engine, text
+from sqlalchemy import MetaData, TableClause, column, create_engine, text, update
 
+from riverhead.store.functions import time_of
+from riverhead.store.invocations import TIMINGS
 from riverhead.store.location import Location
 from riverhead.store.migrate import alembic_config
 from riverhead.store.version import CURRENT
@@ -65,6 +67,15 @@ def back_to_format_0006(db):
         DROP TABLE measured;
         UPDATE alembic_version SET version_num = '0006'
     """
+    for name in ("at", *TIMINGS.values()):
+        db.exec_driver_sql(f"ALTER TABLE results RENAME COLUMN {name} TO old_{name}")
+    for name in ("at", *TIMINGS):
+        db.exec_driver_sql(f"ALTER TABLE results ADD COLUMN {name} TIMESTAMP")
+    db.execute(update(TableClause("results", column("at"))).values(at=time_of(column("old_at"))))
+    db.exec_driver_sql("DROP INDEX ix_results_check_id_at")
+    for name in ("at", *TIMINGS.values()):
+        db.exec_driver_sql(f"ALTER TABLE results DROP COLUMN old_{name}")
+    db.exec_driver_sql("CREATE INDEX ix_results_check_id_at ON results (check_id, at)")
     for statement in script.split(";"):
         db.exec_driver_sql(statement)
 

@@ -108,7 +108,7 @@ def test_a_bad_token_and_a_person_without_a_rule_get_nothing(site, warnings, log
 
 def test_a_state_cannot_be_replayed(site, warnings):
     site.page.goto(f"{site.home}/sign-in/oidc")
-    flow = [each for each in site.page.context.cookies() if each["name"] == "riverhead_flow"]
+    flow = [each for each in site.page.context.cookies() if each["name"].startswith("riverhead_flow")]
     site.page.get_by_label("Login").fill("analyst")
     site.page.keyboard.press("Enter")
     site.page.get_by_role("button", name="Sign out").click()
@@ -116,6 +116,17 @@ def test_a_state_cannot_be_replayed(site, warnings):
     for cookies, cause in (([], "mismatching_state"), (flow, "invalid_grant")):
         site.page.context.add_cookies(cookies)
         assert (site.page.goto(callback).status, may(site), cause in warnings[-1]) == (403, None, True)
+
+
+def test_two_tabs_can_sign_in_at_once(site):
+    tabs = {site.page: "/incidents/1", site.page.context.new_page(): "/runs"}
+    for tab, path in tabs.items():
+        tab.goto(f"{site.home}/sign-in/oidc?back={path}")
+    for tab, path in tabs.items():
+        tab.get_by_label("Login").fill("analyst")
+        tab.keyboard.press("Enter")
+        tab.wait_for_url(site.home + path)
+    assert may(site) == ["read", "triage"]
 
 
 def test_a_session_ends_in_time_or_when_it_is_revoked(site):

@@ -80,6 +80,9 @@ class AlertContext:
             if not (incident.resolved_at or merged.is_closed):
                 reason = f"this channel got alerts for #{merged.incident_id}, which was merged into this incident"
                 matches.setdefault(merged.destination, RouteMatch([], [reason]))
+        if incident.ticket_id or incident.ticket_url:  # only a person can ask for a second ticket
+            for name in set(self._trackers) - {each.channel for each in self._audiences[incident.id]}:
+                matches.pop(Destination(name), None)
         asked_for = {Destination(name) for name in self._asked_for[incident.id]}
         matches |= {each: RouteMatch(reported, ["a person asked for a ticket"]) for each in asked_for}
         for destination in dict.fromkeys([*audiences, *matches]):

@@ -56,7 +56,7 @@ class BatchDetector:
         forecast, disagreement = self._forecaster.predict(point)
         plain = self._ranges.margin(point, forecast, disagreement)
         if sizes := self._sizes:
-            forecast, plain[0] = sizes.hold(forecast, plain[0])
+            forecast, plain[0] = sizes.hold(point, forecast, plain[0])
         forecast = shifts.revert(point, forecast, plain)
         error = value - forecast
         rises = error > 0

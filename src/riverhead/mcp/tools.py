@@ -19,7 +19,7 @@ from riverhead.runtime.context import Context
 
 _Answer = dict[str, Any]
 Limit = Annotated[int, Field(ge=1, le=50)]
-Name = Annotated[str, Field(description="An id, a model's name, or SOURCE.TABLE; for a column, add .COLUMN.")]
+Name = Annotated[str, Field(description="An id, a model's name, or SOURCE.TABLE.")]
 _RESOURCE = "id type name project environment owners has_active_incident trust_score"
 _ENTRY = "incident_id source name severity status column_name"
 
@@ -29,6 +29,8 @@ def list_incidents(
 ) -> _Answer:
     """List what is broken, worst first: one incident for each root cause. `text` filters by title, check or table."""
     page = backend.incident_feed(context, Feed(status, text=text or None), Paging(0, limit))
+    if not (page.total or backend.status(context).scopes):  # an empty list would read as an all-clear
+        raise RiverheadError("nothing is recorded in this store; start `riverhead mcp` in the dbt project's folder")
     return {"total": page.total, "incidents": list(map(_summary, page.items))}
 
 
@@ -56,7 +58,7 @@ def search(context: Context, query: str, limit: Limit = 20) -> _Answer:
 
 
 def get_resource(context: Context, name: Name) -> list[_Answer]:
-    """Read a table, model, column, dashboard or job: its columns and checks, and the incidents on it and upstream."""
+    """Read a table, model, dashboard or job: its documented columns, checks, and incidents on it and upstream."""
     return [
         pick(each, f"{_RESOURCE} description tags database schema object_name subtype path deprecated_reason")
         | {
@@ -72,7 +74,7 @@ def get_resource(context: Context, name: Name) -> list[_Answer]:
 
 
 def get_lineage(context: Context, name: Name) -> list[_Answer]:
-    """List what a resource or a column is made from and what reads it, nearest first. A role is how it is read."""
+    """List what a resource is made from and what reads it, nearest first. For a column, add .COLUMN."""
     return [
         pick(each, "project environment resource column not_traced")
         | {
@@ -91,7 +93,7 @@ def get_metrics(context: Context, name: Name) -> list[_Answer]:
     resource = backend.show_resource(context, name)[0]
     metrics = backend.metrics_of(context, resource.parent or resource.id)
     ordered = sorted(metrics, key=lambda each: each.status not in (Outcome.FAIL, Outcome.WARN))
-    return [pick(each, "label environment status value low high start at incident") for each in ordered]
+    return [pick(each, "label environment status value message start at incident") for each in ordered]
 
 
 def get_impact(context: Context, diff: bool = False) -> _Answer:
@@ -118,8 +120,8 @@ def triage_incident(
     assignee: str = "",
 ) -> _Answer:
     """Change an incident. One whose checks pass again resolves by itself, so there is no need to after a fix."""
-    if action == "assign" and not assignee.strip():
-        raise RiverheadError("name the assignee")
+    if (action == "assign") != bool(assignee.strip()) or (action == "note" and not note.strip()):
+        raise RiverheadError("`assignee` goes with the action assign and no other, and the action note needs `note`")
     actions: dict[str, Action] = {
         "acknowledge": Acknowledge([id]),
         "assign": Assign([id], assignee),

@@ -23,6 +23,7 @@ from riverhead.domain.scopes import Scope
 from riverhead.domain.series import digests_watched, shape_of
 from riverhead.metrics.queries.series import SeriesState, latest_points, series_page
 from riverhead.metrics.refresh import measure_pending
+from riverhead.monitor_types.registry import FRESHNESS_TYPES
 from riverhead.monitors.queries.monitors import resolved_monitors_of
 from riverhead.runtime.context import Context
 from riverhead.runtime.scopes import open_scopes
@@ -107,7 +108,9 @@ def metrics_of(db: Connection, scope: Scope, resource_keys: Collection[int] | No
     rows = latest_points(db, scope.id, resource_keys)
     resolved = resolved_monitors_of(db, {row.check_id for row in rows if row.slicing_digest and row.check_id})
     is_retired = _retirement(resolved)
-    rows.sort(key=lambda row: (not is_retired(row), bool(row.outcome), row.point.is_bad))
+    rows.sort(
+        key=lambda row: (not is_retired(row), bool(row.outcome), row.point.is_bad, row.monitor not in FRESHNESS_TYPES)
+    )
     metrics = (
         _metric(scope, row, resolved.get(row.check_id or 0), is_retired=is_retired(row))
         for row in {row.id: row for row in rows}.values()

@@ -155,7 +155,7 @@ def _save_routine(db: Connection, judged: Sequence[tuple[int, JudgedSeries]]) ->
             if key in wanted or (old := stored.get(key)) is None or old[-1] not in (None, check_id):
                 continue  # the row has another check's verdict
             measured = details.get(old[1])  # the points of pipeline metrics have no details
-            if packed := _pack(point.value, shape, verdict):
+            if packed := _pack(point.value, shape, verdict, keeps_spread=bool(measured)):
                 trained = measured and PointDetails._make((*measured, verdict.trained_on, each.trained_from))
                 wanted[key] = (check_id, *packed[0]), trained, packed[1]
                 ends.add(point.end)
@@ -178,7 +178,7 @@ def _shape(judged: JudgedSeries) -> Shape:
 
 
 @lru_cache(maxsize=1_024)  # many series are constant, and have the same verdicts
-def _pack(value: float, shape: Shape, verdict: Verdict) -> tuple[_Form, Numbers] | None:
+def _pack(value: float, shape: Shape, verdict: Verdict, *, keeps_spread: bool) -> tuple[_Form, Numbers] | None:
     """Return the form and the numbers of a routine verdict. A form never quotes a value, which may be personal."""
     state, sentence, expected, low, high, score, spread, _ = astuple(verdict)
     if (expected, low, high, score) == _NO_NUMBERS:
@@ -192,6 +192,7 @@ def _pack(value: float, shape: Shape, verdict: Verdict) -> tuple[_Form, Numbers]
     if not math.isfinite((high - low + expected + score) * 10**_MAX_DECIMALS):
         return None
     margin = high - expected if score >= 0 else expected - low
+    spread = spread if keeps_spread else margin  # only Elementary's relations show it
     sensitivity = round(margin / spread, 2) if spread else 1.0
     if sensitivity <= 0 or not math.isclose(margin / sensitivity, spread):
         return None

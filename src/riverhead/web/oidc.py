@@ -2,6 +2,7 @@
 
 import base64
 import json
+import secrets
 from contextlib import suppress
 from datetime import timedelta
 from http import HTTPStatus
@@ -15,9 +16,11 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
 from riverhead.domain.access import Permission
+from riverhead.domain.digests import digest
 from riverhead.domain.errors import RiverheadError
 from riverhead.domain.formats import truncate
 from riverhead.domain.settings import Settings
+from riverhead.domain.text import storable
 from riverhead.runtime.context import Context
 from riverhead.server.sessions import person_of, start_session
 from riverhead.web.access import COOKIE, is_loopback
@@ -25,7 +28,7 @@ from riverhead.web.answers import redirect
 from riverhead.web.forms import sign_in_form
 from riverhead.web.links import local_url
 
-_FLOW_COOKIE, _FLOW_SECONDS, _MAX_BACK_LENGTH = "riverhead_flow", 600, 1_500
+_FLOW_SECONDS, _MAX_BACK_LENGTH = 600, 1_500
 _CALLBACK = "/sign-in/oidc/callback"
 
 
@@ -55,18 +58,19 @@ def oidc_router(context: Context, settings: Settings) -> APIRouter:
     async def start(request: Request, back: str = "/") -> Response:
         # The state, the nonce and the verifier stay in this browser, so that any of several servers can finish.
         flow = request.scope["session"] = {"back": url if len(url := local_url(back)) < _MAX_BACK_LENGTH else "/"}
+        state = secrets.token_urlsafe(24)
         try:
-            response: Response = await provider.authorize_redirect(request, home + _CALLBACK)
+            response: Response = await provider.authorize_redirect(request, home + _CALLBACK, state=state)
         except Exception as error:
             return failed(request, error)
         encoded = base64.urlsafe_b64encode(json.dumps(flow).encode()).decode().rstrip("=")
-        response.set_cookie(_FLOW_COOKIE, encoded, _FLOW_SECONDS, **cookie)
+        response.set_cookie(_flow_cookie(state), encoded, _FLOW_SECONDS, **cookie)
         return response
 
-    async def finish(request: Request) -> Response:
+    async def finish(request: Request, state: str) -> Response:
         flow = request.scope["session"] = {}
         with suppress(KeyError, ValueError, TypeError):
-            flow |= json.loads(base64.urlsafe_b64decode(request.cookies[_FLOW_COOKIE] + "=="))
+            flow |= json.loads(base64.urlsafe_b64decode(request.cookies[_flow_cookie(state)] + "=="))
         try:
             token = await provider.authorize_access_token(request, claims_options=issuers)
             claims = dict(token["userinfo"])
@@ -83,12 +87,17 @@ def oidc_router(context: Context, settings: Settings) -> APIRouter:
         return response
 
     @router.get(_CALLBACK)
-    async def callback(request: Request) -> Response:
-        response = await finish(request)
-        response.delete_cookie(_FLOW_COOKIE)
+    async def callback(request: Request, state: str = "") -> Response:
+        response = await finish(request, state)
+        response.delete_cookie(_flow_cookie(state))
         return response
 
     return router
+
+
+def _flow_cookie(state: str) -> str:
+    """Each sign-in has its own cookie, since a person may start them in several tabs."""
+    return f"riverhead_flow_{digest(storable(state))[:8]}"
 
 
 def _check(settings: Settings, context: Context) -> None:

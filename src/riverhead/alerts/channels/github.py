@@ -3,9 +3,9 @@
 import re
 from datetime import UTC, datetime, timedelta
 from itertools import count
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from riverhead.alerts.channels.base import RefusedError, check_url
 from riverhead.alerts.channels.text import fit_message
@@ -35,7 +35,7 @@ class _Issue(Struct):
 
 class GitHub(Tracker, frozen=True):
     token: str
-    repository: Annotated[str, Meta(pattern=r"^[\w.-]+/[\w.-]+$")]
+    repository: str
     labels: tuple[str, ...] = ()
     api_url: str = "https://api.github.com"
 
@@ -43,25 +43,27 @@ class GitHub(Tracker, frozen=True):
 
     def __post_init__(self) -> None:
         check_url(self.api_url)
+        if not re.fullmatch(r"[\w.-]+/[\w.-]+", self.repository):
+            raise ValueError("`repository` must be OWNER/NAME")
 
     def secrets(self) -> list[str]:
         return [self.token]
 
     def send(self, delivery: Delivery, timeout: float) -> None:
-        if not self._call("GET", "", timeout, dict[str, Any]).get("has_issues"):
+        if not self._call("GET", self.repository, timeout, dict[str, Any]).get("has_issues"):
             raise RefusedError(f"issues are switched off in {self.repository}")
 
     def create(self, marker: str, message: Message, timeout: float) -> Ticket:
         title, body = truncate(message.title, _MAX_TITLE_LENGTH, "…"), f"{_body(message)}\n\n<!-- {marker} -->"
         issue = {"title": title, "body": body, "labels": self.labels}
-        return self._ticket(self._call("POST", "/issues", timeout, _Issue, issue))
+        return self._ticket(self._call("POST", f"{self.repository}/issues", timeout, _Issue, issue))
 
     def find(self, marker: str, since: datetime, timeout: float) -> Ticket | None:
         """List the issues, since the search lags. A label would not do: without push access it is dropped."""
         start = f"{(since - _CLOCK_SKEW).astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
         for page in count(1):
             query = f"state=all&since={start}&sort=created&direction=desc&per_page={_PAGE_SIZE}&page={page}"
-            issues = self._call("GET", f"/issues?{query}", timeout, list[_Issue])
+            issues = self._call("GET", f"{self.repository}/issues?{query}", timeout, list[_Issue])
             for issue in issues:
                 if not issue.pull_request and f"<!-- {marker} -->" in (issue.body or ""):
                     return self._ticket(issue)
@@ -96,12 +98,13 @@ class GitHub(Tracker, frozen=True):
             "Accept": "application/vnd.github+json",
             "X-GitHub-Api-Version": "2022-11-28",
         }
-        url = f"{self.api_url.rstrip('/')}/repos/{self.repository}{path}"
+        url = f"{self.api_url.rstrip('/')}/repos/{path}"
         return self.request(method, url, headers, timeout, shape, body)
 
 
 def _path(ticket: Ticket) -> str:
-    return f"/issues/{ticket.id.rpartition('#')[2]}"
+    """A ticket stays in its own repository, though the setting may have changed since."""
+    return ticket.id.replace("#", "/issues/")
 
 
 def _body(message: Message) -> str:

@@ -92,11 +92,11 @@ class Jira(Tracker, frozen=True):
 
     def comment(self, ticket: Ticket, message: Message, timeout: float) -> None:
         body = _document(message, [_block("paragraph", message.title, {"type": "strong"})])
-        self._call("POST", f"issue/{ticket.id}/comment", timeout, object, {"body": body})
+        self._call("POST", f"{self._path(ticket)}/comment", timeout, object, {"body": body})
 
     def set_state(self, ticket: Ticket, event: AlertEvent, timeout: float) -> None:
         """Workflows name their steps freely, so a step is chosen by the category of the status that it leads to."""
-        workflow = self._call("GET", f"issue/{ticket.id}?fields=status&expand=transitions", timeout, _Workflow)
+        workflow = self._call("GET", f"{self._path(ticket)}?fields=status&expand=transitions", timeout, _Workflow)
         if workflow.fields["status"].is_done == event.closes:
             return
         wanted = self.done_status.lower() if self.done_status and event.closes else None
@@ -107,7 +107,7 @@ class Jira(Tracker, frozen=True):
             goal = self.done_status if wanted else f"a status that is {'done' if event.closes else 'not done'}"
             raise RefusedError(f"no transition leads from the status of {ticket.id} to {goal}")
         step = min(steps, key=lambda each: each.to.name.lower() not in _USUAL_NAMES)
-        self._call("POST", f"issue/{ticket.id}/transitions", timeout, object, {"transition": {"id": step.id}})
+        self._call("POST", f"{self._path(ticket)}/transitions", timeout, object, {"transition": {"id": step.id}})
 
     @property
     def _credentials(self) -> str:
@@ -115,6 +115,11 @@ class Jira(Tracker, frozen=True):
 
     def _ticket(self, issue: _Issue) -> Ticket:
         return Ticket(issue.key, f"{self.url.rstrip('/')}/browse/{issue.key}")
+
+    def _path(self, ticket: Ticket) -> str:
+        if ticket != self._ticket(_Issue(ticket.id)):  # on another site, the same key is another issue
+            raise RefusedError(f"{ticket.url} is not on this channel's site")
+        return f"issue/{ticket.id}"
 
     def _call(self, method: str, path: str, timeout: float, shape: type[T], body: object = None) -> T:
         url = f"{(self.api_url or self.url).rstrip('/')}/rest/api/3/{path}"

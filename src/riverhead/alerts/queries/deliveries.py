@@ -148,7 +148,7 @@ def make_due(db: Connection, scope_ids: Collection[int], now: datetime) -> None:
     db.execute(later.values(next_try_at=now))
 
 
-def requeue_refused(db: Connection, scope_ids: Collection[int], since: datetime) -> None:
+def requeue_refused(db: Connection, scope_ids: Collection[int], since: datetime, audience: int = 0) -> None:
     """Queue refused deliveries again, unless a later message to the same audience has been sent."""
     later = deliveries.alias("later")
     overtaken = select(later.c.id).where(
@@ -157,6 +157,7 @@ def requeue_refused(db: Connection, scope_ids: Collection[int], since: datetime)
         later.c.state == DeliveryState.SENT,
     )
     refused = deliveries.update().where(_REFUSED, deliveries.c.scope_id.in_(scope_ids), deliveries.c.tried_at > since)
+    refused = refused.filter_by(audience_id=audience) if audience else refused
     db.execute(refused.where(~overtaken.exists()).values(state=DeliveryState.WAITING, error=None))
 
 

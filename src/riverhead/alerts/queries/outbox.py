@@ -75,6 +75,10 @@ def tickets_asked_for(db: Connection, incident_ids: Iterable[int]) -> defaultdic
     return by_incident
 
 
+def thread_of(db: Connection, audience_id: int) -> str | None:
+    return db.scalar(select(audiences.c.thread).filter_by(id=audience_id))
+
+
 def save_thread(db: Connection, audience_id: int, thread: str) -> int:
     """Save an audience's thread, and return its incident's id."""
     update = audiences.update().filter_by(id=audience_id).values(thread=thread)

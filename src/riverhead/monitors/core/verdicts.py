@@ -233,7 +233,10 @@ def _beyond_min_change(monitor: CheckOptions, value: float, shape: Shape, verdic
         return verdict
     high = max(verdict.high, verdict.expected + monitor.min_change)
     if not verdict.state.is_bad or abs(value - verdict.expected) >= monitor.min_change:
-        return replace(verdict, high=high)
+        # The sentence of a value within its range names the edge that the chart shows.
+        old, new = (sentences.span(None, edge, shape) for edge in (verdict.high, high))
+        sentence = verdict.sentence.replace(old, new) if value <= verdict.high else verdict.sentence
+        return replace(verdict, high=high, sentence=sentence)
     now, usual, least = (sentences.amount(each, shape) for each in (value, verdict.expected, monitor.min_change))
     return replace(
         verdict,
