@@ -1,4 +1,4 @@
-"""The keys of `riverhead.yml`. The comment after each is its entry in docs/settings.md."""
+"""The keys of `riverhead.yml`. The comment after each is its entry in docs/reference/settings.md."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any

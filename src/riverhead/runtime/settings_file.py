@@ -189,7 +189,7 @@ def _normalize_keys(written: object, shape: Any, prefix: str) -> object:
     if written is None:
         return {}
     if get_origin(shape) is dict and not isinstance(written, dict):
-        raise ValueError(f"`{prefix[:-1]}` must be a mapping of keys and values; see docs/settings.md")
+        raise ValueError(f"`{prefix[:-1]}` must be a mapping of keys and values; see docs/reference/settings.md")
     if get_origin(shape) is list and not isinstance(written, list):  # one entry, or names between commas
         return names_in(written) if isinstance(written, str) else [written]
     if not (isinstance(written, dict) and _is_section(shape)):

@@ -12,7 +12,7 @@ from riverhead.privacy.policy import Privacy, mark_rules
 from riverhead.store.lineage import ProjectIndex
 from riverhead.warehouses.base import Warehouse
 
-_GUESS_ADVICE = "If a column is not personal, set `meta: {riverhead: {personal: false}}` on it; see docs/samples.md."
+_GUESS_ADVICE = "If a column is not personal, set `meta: {riverhead: {personal: false}}` on it; see docs/personal-data.md."
 
 
 def discover_sources(run: MonitorRun, warehouse: Warehouse) -> None:
@@ -25,7 +25,7 @@ def discover_sources(run: MonitorRun, warehouse: Warehouse) -> None:
 
 
 def check_personal_columns(checks: Checklist, run: MonitorRun) -> None:
-    with checks.catching("personal", "all", "See docs/samples.md."):
+    with checks.catching("personal", "all", "See docs/personal-data.md."):
         with run.store.reading() as db:
             columns = Privacy.from_store(db, run.scope, mark_rules(run.settings, run.command.scoped_vars)).columns
         found = _personal_columns(columns)

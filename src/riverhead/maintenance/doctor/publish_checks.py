@@ -17,7 +17,7 @@ from riverhead.runtime.workspace import Workspace
 from riverhead.warehouses.base import Warehouse
 from riverhead.warehouses.postgres import PostgresDialect
 
-_SCHEMA_ADVICE = "Fix `publish.schema`, or run `riverhead publish` once; see docs/relations.md."
+_SCHEMA_ADVICE = "Fix `publish.schema`, or run `riverhead publish` once; see docs/sql-tables.md."
 _PRIVILEGES_ADVICE = "Grant the role the missing privilege, or change `publish.schema`."
 _WHY_UNWRITABLE_ON_POSTGRES = """
     SELECT 'the database is a read-only standby' WHERE pg_is_in_recovery()

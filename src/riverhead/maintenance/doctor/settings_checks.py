@@ -16,7 +16,7 @@ from riverhead.monitors.context import MonitorRun
 from riverhead.monitors.declarations import declare, register
 
 _MONITORS_ADVICE = "Fix the monitor's declaration; see docs/monitors.md."
-_PIPELINE_ADVICE = "Fix the entry under `pipeline`; see docs/pipeline.md."
+_PIPELINE_ADVICE = "Fix the entry under `pipeline`; see docs/pipeline-metrics.md."
 _ALERTS_ADVICE = "Fix the entry under `alerts`; see docs/alerts.md."
 _UNMATCHED_ADVICE = "Fix the entry, unless it refers to something that has not run yet or is in another environment."
 
