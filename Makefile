@@ -30,3 +30,4 @@ lint: setup
 
 docs: setup
 	$(BIN)/python docs/generate.py
+	$(BIN)/mkdocs build --strict

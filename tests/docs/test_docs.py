@@ -1,11 +1,14 @@
 """The manual is in step with the code, and with itself."""
 
 import re
+import subprocess
+import sys
 
-from docs.generate import DOCS, leaves, regenerated
+from docs.generate import DOCS, RESULTS, leaves, regenerated
 from tests.support.manual import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+README = ROOT / "README.md"
+PAGES = [README, *sorted(DOCS.rglob("*.md"))]
 
 
 def anchors(page):
@@ -24,23 +27,33 @@ def test_every_option_is_explained():
     assert [f"{name} {each.opts[0]}" for name, each in options if not each.help] == []
 
 
-def test_links_lead_somewhere():
+def test_the_site_builds_with_every_page_in_the_navigation_and_no_broken_link_or_anchor(tmp_path):
+    command = [sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", tmp_path / "site"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_the_links_of_the_readme_lead_somewhere():
     broken = []
-    for page in PAGES:
-        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
-            target = page.parent / file if file else page
-            if not target.exists() or (anchor and anchor not in anchors(target)):
-                broken.append(f"{page.name}: {file}#{anchor}")
-    for source in (ROOT / "src").rglob("*.py"):
-        broken += [
-            f"{source.name}: {f}" for f in re.findall(r"docs/[\w-]+\.md", source.read_text()) if not (ROOT / f).exists()
-        ]
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", README.read_text()):
+        target = ROOT / file if file else README
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(f"{file}#{anchor}")
     assert broken == []
 
 
-def test_the_readme_leads_to_every_page():
-    listed = set(re.findall(r"\(docs/([\w-]+\.md)", PAGES[0].read_text()))
-    assert {page.name for page in PAGES[1:]} - listed == set()
+def test_the_pages_that_the_code_names_exist():
+    sources = (source for source in (ROOT / "src").rglob("*") if source.suffix in (".py", ".html", ".yml"))
+    named = {page for source in sources for page in re.findall(r"docs/[\w/-]+\.md", source.read_text())}
+    assert [page for page in named if not (ROOT / page).exists()] == []
+
+
+def test_the_json_reference_covers_exactly_the_commands_that_print_json():
+    covered = {"riverhead sql"}  # its objects are the rows of the query
+    for names in RESULTS:
+        *group, first = names.partition(" --")[0].split(", ")[0].split()
+        covered |= {" ".join(["riverhead", *group, name]) for name in (first, *names.split(", ")[1:])}
+    assert covered == {name for name, command in leaves() if any("--json" in each.opts for each in command.params)}
 
 
 def test_the_commands_and_flags_that_it_shows_exist():
@@ -54,10 +67,10 @@ def test_the_commands_and_flags_that_it_shows_exist():
             own = line.partition(" -- ")[0]
             named = [name for name in flags if f"{own} ".startswith(f"{name} ") or name.startswith(own.strip())]
             if not named or set(re.findall(r"(?<= )--[a-z-]+", own)) - flags[named[0]] - {"--help"}:
-                unknown.append(f"{page.name}: {line}")
+                unknown.append(f"{page.relative_to(ROOT)}: {line}")
     assert unknown == []
 
 
 def test_the_reference_spells_a_command_as_it_is_typed():
-    page = (DOCS / "commands.md").read_text()
-    assert "| `riverhead run [OPTIONS] -- dbt ARGS` |" in page and "| `riverhead status` |" in page
+    page = (DOCS / "reference" / "commands.md").read_text()
+    assert "## `riverhead run [OPTIONS] -- dbt ARGS`\n" in page and "## `riverhead status`\n" in page
