@@ -24,8 +24,6 @@ from riverhead.runtime.settings_file import setting_fields
 DOCS = Path(__file__).parent
 PART = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 SHARED_BY = 5  # an option that so many commands have is explained once
-# Pages that the comments in domain/settings.py link to by their former names.
-RENAMED = {"upkeep": "retention", "pipeline": "pipeline-metrics", "samples": "personal-data", "relations": "sql-tables"}
 
 # The commands that have --json, and the function whose return type describes what they print.
 RESULTS = {
@@ -123,7 +121,7 @@ def settings():
         shapes[key] = field.type
         source = inspect.getsource(shapes[key.rpartition(".")[0]])
         meaning = re.search(rf"^    {field.name}: .*?  # (.*)", source, re.MULTILINE)[1]
-        meaning = re.sub(r"\]\(([\w/-]+)", lambda link: f"](../{RENAMED.get(link[1], link[1])}", meaning)
+        meaning = meaning.replace("](", "](../")
         default = field.default_factory() if field.default is msgspec.NODEFAULT else field.default
         if isinstance(default, msgspec.Struct):
             lines.append(f"\n### `{key}`\n\n{meaning}\n")

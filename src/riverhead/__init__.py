@@ -4,4 +4,4 @@ from riverhead.api import Riverhead
 from riverhead.domain.errors import RiverheadError
 
 __all__ = ["Riverhead", "RiverheadError", "__version__"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -149,10 +149,16 @@ def test_a_channel_that_never_answers_holds_up_neither_the_run_nor_another(alert
 def test_a_run_typed_at_a_terminal_sends_nothing_unless_asked(alerting, flags, env, sent):
     keyboard, terminal = pty.openpty()
     command = [*COMMAND, "run", *flags, "--", *fake_dbt(alerting, FAILS)]
-    subprocess.run(command, stdin=terminal, capture_output=True, env=os.environ | env, check=True)
+    done = subprocess.run(command, stdin=terminal, capture_output=True, env=os.environ | env, check=True)
+    assert (b"sent no alerts" in done.stderr) == (not sent)
     for end in (keyboard, terminal):
         os.close(end)
     assert (len(alerting.riverhead.incidents()), len(alerting.events())) == (1, sent)
+
+
+def test_a_run_says_what_it_has_resolved(alerting):
+    said = ["resolved #1" in cli("run", "--", *fake_dbt(alerting, each)).stderr for each in (FAILS, {}, {})]
+    assert said == [False, True, False]
 
 
 @pytest.mark.parametrize("step", STEPS)

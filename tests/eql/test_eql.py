@@ -66,7 +66,7 @@ def test_a_query_has_a_deadline(riverhead):
 
 
 def test_help_and_the_manual_list_every_field_and_relation():
-    manual = (ROOT / "docs" / "eql.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs" / "reference/eql.md").read_text(encoding="utf-8")
     shown = cli("search", "--help").stdout
     for name in (*(field.name for field in FIELDS), *RELATIONS):
         assert name in shown and f"`{name}`" in manual

@@ -73,6 +73,14 @@ def test_a_declared_schedule_holds_from_the_first_run_and_its_models_follow_it(s
     assert shop.history() == [("nightly", EVERYTHING, None)]
 
 
+def test_a_late_job_is_described_by_its_new_schedule_at_once(shop):
+    shop.nights([-1])
+    for hour, cron in ((9, "0 2 * * *"), (9.1, "0 3 * * *")):
+        shop.settings({"select": "name = 'nightly'", "job_lateness": {"cron": cron, "grace": "30 minutes"}})
+        assert shop.check(when(0, hour)) == LATE
+        assert cron in next(each for each in shop.riverhead.incidents()[0].findings if "lateness" in each.name).message
+
+
 def test_elementarys_execution_sla_is_a_deadline(shop):
     shop.test("execution_sla", "gold", None, name="sla", sla_time="07:00", timezone="Europe/Berlin")
     shop.nodes["sla"]["test_metadata"]["namespace"] = "elementary"

@@ -31,7 +31,7 @@ def init(
     done = f"Wrote {', '.join(report.written)}" if report.written else "Nothing to change"
     print(one_line(f"{done} in {report.folder}"))
     if report.monitors_sources:
-        print("Every dbt source has automatic monitors of its volume, freshness, schema, segments and columns.")
+        print("Each source that the project declares gets monitors of volume, freshness, schema, segments and columns.")
         print("They read up to 10 GB a day on BigQuery, and for up to 5 minutes a day elsewhere; see riverhead.yml.")
     else:
         print("Sources are not monitored automatically. To enable it, set `monitoring.sources: true` in riverhead.yml.")

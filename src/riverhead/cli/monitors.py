@@ -82,7 +82,7 @@ def backtest(
         Path | None,
         typer.Option(help="Try this file in the place of riverhead.yml.", metavar="FILE", exists=True, dir_okay=False),
     ] = None,
-    days: Annotated[int, typer.Option(help="How many days of history to replay.", min=1, max=3_650)] = 60,
+    days: Annotated[int, typer.Option(help="How many days of history to replay.", metavar="N", min=1, max=3_650)] = 60,
     project: Project = None,
     env: Environment = None,
     json: Json = False,

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from riverhead.cli.terminal import warn, with_progress_bar
-from riverhead.domain.formats import plural
+from riverhead.domain.formats import join_some, plural
 from riverhead.domain.text import one_line
 from riverhead.runtime.context import Context
 from riverhead.workflows.run import RunReport, detect_interactive, run
@@ -21,11 +21,13 @@ def run_dbt(
     context: Context, command: Sequence[str], *, use_env: bool, gate: bool = False, alerts: bool | None = None
 ) -> None:
     context = detect_interactive(context)
-    if alerts is None:
+    if is_typed := alerts is None:
         alerts = not context.is_interactive
     with with_progress_bar(context) as here:
         report = run(here, command, use_env=use_env, gate=gate, alerts=alerts)
     _summarise(report)
+    if is_typed and (record := report.record) and record.holds_alerts and (record.incidents or record.resolved):
+        warn("sent no alerts, because this command was typed at a terminal; to send them, use `riverhead run --alerts`")
     if report.exit_code < 0:
         # dbt was killed by a signal, so the caller should see the same signal.
         with suppress(OSError):
@@ -48,6 +50,8 @@ def _summarise(report: RunReport) -> None:
 
         for text in summarise(report.record.incidents):
             warn(text)
+    if resolved := report.record.resolved:
+        warn(f"resolved {join_some([f'#{key}' for key in resolved])}")
     warn(_describe(report.record.recorded, manifest=False))
 
 

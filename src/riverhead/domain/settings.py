@@ -121,26 +121,26 @@ class PublishSettings(Struct, frozen=True):
 
 class Settings(Struct, frozen=True):
     store: str | None = None  # [The store.](store.md) A path is relative to this file.
-    retention_days: Annotated[int, Meta(ge=1, le=36_500)] | None = None  # What [`prune`](upkeep.md) keeps.
+    retention_days: Annotated[int, Meta(ge=1, le=36_500)] | None = None  # What [`prune`](retention.md) keeps.
     connection: dict[str, Any] = {}  # [A warehouse](warehouses.md), in the place of dbt's profile.
     # A mistake in an entry is the error of its monitors, and must not keep a run from being recorded.
     monitors: list[Any] = []  # [Monitors](monitors.md) on all that a search selects.
-    pipeline: list[Any] = []  # [Schedules and limits](pipeline.md#settings) of models and jobs.
-    sample_rows: Annotated[int, Meta(ge=0, le=1_000)] = 5  # [Kept](samples.md) of a failing test.
+    pipeline: list[Any] = []  # [Schedules and limits](pipeline-metrics.md) of models and jobs.
+    sample_rows: Annotated[int, Meta(ge=0, le=1_000)] = 5  # [Kept](personal-data.md) of a failing test.
     personal_tags: list[str] = field(default_factory=lambda: ["pii", "personal", "personal_data"])  # Further marks.
-    personal_columns: dict[str, bool] = {}  # [Marks or clears](samples.md#personal-data) a `table.column`.
+    personal_columns: dict[str, bool] = {}  # [Marks or clears](personal-data.md) a `table.column`.
     warehouse_mapping: dict[str, str] = {}  # For [imported incidents](catalog.md#importing-another-tools-incidents).
     public_url: Annotated[str, Meta(pattern=r"(?i)^https?://\S+$")] | None = None  # Of the web app, for links.
-    heartbeat_url: str | None = None  # [Requested after each check.](pipeline.md#when-nothing-checks)
+    heartbeat_url: str | None = None  # [Requested after each check.](pipeline-metrics.md#when-nothing-checks)
     monitoring: MonitoringSettings = field(default_factory=MonitoringSettings)  # [How monitors run.](monitors.md)
     investigation: InvestigationSettings = field(default_factory=InvestigationSettings)  # [Limits.](investigation.md)
     impact: ImpactSettings = field(default_factory=ImpactSettings)  # [The data diff.](impact.md#the-data-diff)
     alerts: AlertSettings = field(default_factory=AlertSettings)  # [When, which and where.](alerts.md)
     server: ServerSettings = field(default_factory=ServerSettings)  # [`riverhead serve`.](server.md)
     dbt_cloud: DbtCloudSettings = field(default_factory=DbtCloudSettings)  # [Its import.](dbt-cloud.md)
-    publish: PublishSettings = field(default_factory=PublishSettings)  # [The relations.](relations.md#in-the-warehouse)
-    ai: AiSettings = field(default_factory=AiSettings)  # [Summaries by a language model.](pipeline.md)
-    elementary: ElementarySettings = field(default_factory=ElementarySettings)  # The [`alerts_*` views](relations.md).
+    publish: PublishSettings = field(default_factory=PublishSettings)  # [SQL tables.](sql-tables.md#in-the-warehouse)
+    ai: AiSettings = field(default_factory=AiSettings)  # [Summaries by a language model.](pipeline-metrics.md)
+    elementary: ElementarySettings = field(default_factory=ElementarySettings)  # The [`alerts_*` views](sql-tables.md).
 
     @classmethod
     def from_shared(cls, shared: Mapping[str, object]) -> "Settings":

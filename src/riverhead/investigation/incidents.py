@@ -51,7 +51,7 @@ def investigate(run: MonitorRun, only: Collection[int] = ()) -> None:
             if any(each.is_confirmed or each.cleared for each in results.values()):
                 regroup(db, run.scope, run.now, run.now)
             events = [
-                (finding.incident_id, Event(run.now, MACHINE, "investigated", f"The investigation is {each.state}."))
+                (finding.incident_id, Event(run.now, MACHINE, "investigated", f"Investigated the cause: {each.state}."))
                 for finding in load_findings(db, run.scope.id, {})
                 if finding.incident_id and (each := results.get(finding.id)) and each.queries
             ]

@@ -234,7 +234,9 @@ class LatenessChecker:
         if not isinstance(options, str) and options.severity == "warn":
             self._only_warned.add(asset.key)
         outcome = Outcome.WARN if asset.key in self._only_warned else Outcome.FAIL
+        schedule = point.verdict.sentence.partition(" due by ")[2] if point.verdict else ""
         is_same = finding and (finding.anomalies, finding.outcome) == (anomalies, outcome)
+        is_same = is_same and finding and schedule in (finding.message or "")
         if point.verdict and not (finding and is_same and now - finding.at < _RECORD_INTERVAL):
             age = (now - since).total_seconds()
             self._recorder.results[key] = MetricResult(*key, outcome, now, point.verdict.sentence, anomalies, age)

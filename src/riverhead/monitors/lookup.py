@@ -56,6 +56,7 @@ def find_monitors(db: Connection, scopes: Sequence[Scope], ref: str) -> list[tup
     if found := [(scope, m) for scope, m in current if name.removeprefix("#") == str(m.incident_id or "-")]:
         return found
     found = [(scope, m) for scope, m in current if f".{name}." in f".{m.resource}.".lower()]
+    found = found or [(scope, m) for scope, m in current if "." in name and m.name.lower().endswith(f".{name}")]
     if len(tables := sorted({monitor.resource for _, monitor in found})) > 1:
         raise RiverheadError(f"'{ref}' matches several tables: {join_some(tables, 5)}; use the full id")
     if not found:

@@ -109,7 +109,8 @@ class Warehouse(ABC):
     def require(self, feature: Feature) -> None:
         """Refuse a feature whose SQL this engine does not take, before any of it is sent."""
         if feature in self.lacks:
-            raise RiverheadError(f"Riverhead does not support {feature} on {self.target.type}; see docs/warehouses.md")
+            page = "docs/reference/warehouses.md"
+            raise RiverheadError(f"Riverhead does not support {feature} on {self.target.type}; see {page}")
 
     @abstractmethod
     def log_in(self) -> None:

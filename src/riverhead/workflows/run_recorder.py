@@ -16,6 +16,7 @@ from riverhead.artifacts.recording import RecordingReader
 from riverhead.artifacts.run_folders import RunFolders
 from riverhead.artifacts.trigger import is_on_ci_runner
 from riverhead.domain.errors import RiverheadError
+from riverhead.domain.incidents import Resolution
 from riverhead.domain.runs import KILLED, Invocation, Recording
 from riverhead.domain.settings import Settings
 from riverhead.incidents.views import IncidentView, active_views
@@ -28,7 +29,8 @@ from riverhead.runs.record import record
 from riverhead.runs.recorder import Recorded
 from riverhead.runtime.context import Context
 from riverhead.runtime.workspace import Workspace, state_folder
-from riverhead.store.database import retry_on_conflict
+from riverhead.store.database import Connection, retry_on_conflict
+from riverhead.store.incidents import resolved_between
 from riverhead.store.job_runs import has_job_runs
 from riverhead.store.scopes import list_scopes
 from riverhead.workflows.post_run import PostRunSteps, investigate_new, post_run, read_warehouse
@@ -47,6 +49,8 @@ _EPHEMERAL_STORE = (
 class RunRecord:
     recorded: Recorded
     incidents: list[IncidentView]
+    resolved: tuple[int, ...] = ()  # the incidents that ended while it ran
+    holds_alerts: bool = False  # there are channels, but this run does not send
 
 
 class RunRecorder:
@@ -64,6 +68,7 @@ class RunRecorder:
         alerts: bool,
     ) -> None:
         self._context, self._command, self._is_quiet = context, command, not alerts
+        self._started_at = started_at
         environ = command.environ if use_env else {}
         reader = RecordingReader(*context.names(), environ, command.environ, context.warn, context.warn)
         self._run = ObservedRun(
@@ -136,11 +141,12 @@ class RunRecorder:
                     results = read_warehouse(run, invocation_id, samples=has_failed, monitors=True, done=done)
                     if investigate_new(run) or results:
                         with store.reading() as db:
-                            record = RunRecord(recorded, active_views(db, scope))
+                            record = self._describe(db, recorded, workspace)
         return record, results
 
     def _save(self, recording: Recording) -> RunRecord | None:
         recording = replace(recording, is_quiet=self._is_quiet)
+        self._started_at = min(self._started_at, recording.span[0])
         if self._preparing:
             self._preparing.result()
         try:
@@ -157,8 +163,7 @@ class RunRecorder:
                 if created_file and is_on_ci_runner(self._context.environ):
                     self._context.warn(_EPHEMERAL_STORE)
                 with store.reading() as db:
-                    scope = list_scopes(db, recorded.project, recorded.environment)[0]
-                    return RunRecord(recorded, active_views(db, scope))
+                    return self._describe(db, recorded, workspace)
         except RiverheadError as error:
             self._context.warn(str(error))
             self._pending.keep(redact_by_manifest(recording, self._settings, self._command.scoped_vars), self._location)
@@ -166,6 +171,12 @@ class RunRecorder:
             retry = "`run` or `push` here will upload" if self._context.server_url else "command here will record"
             self._context.warn(f"saved this run in {self._pending.file.parent}; the next Riverhead {retry} it")
             return None
+
+    def _describe(self, db: Connection, recorded: Recorded, workspace: Workspace) -> RunRecord:
+        scope = list_scopes(db, recorded.project, recorded.environment)[0]
+        ended = resolved_between(db, scope.id, self._started_at, self._context.clock())
+        resolved = tuple(each.id for each in ended if each.resolution == Resolution.RECOVERED)
+        return RunRecord(recorded, active_views(db, scope), resolved, self._is_quiet and workspace.has_channels)
 
     def _upload(self, recording: Recording, workspace: Workspace) -> RunRecord:
         from riverhead.workflows.push import upload

@@ -12,7 +12,7 @@ from riverhead.privacy.policy import Privacy, mark_rules
 from riverhead.store.lineage import ProjectIndex
 from riverhead.warehouses.base import Warehouse
 
-_GUESS_ADVICE = "If a column is not personal, set `meta: {riverhead: {personal: false}}` on it; see docs/personal-data.md."
+_GUESS_ADVICE = "To clear a column, set `meta: {riverhead: {personal: false}}` on it; see docs/personal-data.md."
 
 
 def discover_sources(run: MonitorRun, warehouse: Warehouse) -> None:

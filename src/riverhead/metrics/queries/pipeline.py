@@ -61,6 +61,7 @@ class ActiveFinding(NamedTuple):
     outcome: str
     at: datetime
     anomalies: tuple[Anomaly, ...]
+    message: str | None
 
 
 class ModelTime(NamedTuple):
@@ -95,7 +96,7 @@ def load_active_findings(db: Connection, scope_id: int) -> list[ActiveFinding]:
         *checks.c["id", "kind", "resource_id", "metric"],
         resources.c.public_id,
         monitors.c.type,
-        *results.c["outcome", "at", "signs"],
+        *results.c["outcome", "at", "signs", "message"],
     ).select_from(NAMED_FINDINGS)
     rows = fetch(db, query.where(findings.c.scope_id == scope_id, findings.c.ended_at.is_(None)))
     return [ActiveFinding(*row) for row in rows]
