@@ -1,6 +1,7 @@
 """EQL on the large workload with 2,000 failures, in one process, beside a bare scan of the resources' table."""
 
 import argparse
+import json
 import sqlite3
 import tempfile
 import time
@@ -58,6 +59,16 @@ def main():
             first, *later = (timed(lambda query=query: riverhead.search(query)) for _ in range(6))
             usual, rows = median(later), len(riverhead.search(query))
             print(f"| `{query}` | {rows} | {first:.0f} ms | {usual:.0f} ms | {usual / scan:.1f} |")
+
+        edited = workload(options.work or scratch, scratch / "edited", failures=2_000, day=1)
+        manifest = json.loads((edited / "manifest.json").read_bytes())
+        (edited / "run_results.json").unlink()
+        for key in sorted(key for key in manifest["nodes"] if key.startswith("model."))[::100]:
+            manifest["nodes"][key]["compiled_code"] += "\n-- edited"
+        (edited / "manifest.json").write_text(json.dumps(manifest))
+        measure([RIVERHEAD, "ingest", edited], RIVERHEAD_STORE=store)
+        used = measure([RIVERHEAD, "search", QUERIES[-1]], RIVERHEAD_STORE=store)
+        print(f"The last query as a command, after an edit of 100 models: {used.seconds:.1f} s")
 
 
 if __name__ == "__main__":

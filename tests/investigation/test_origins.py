@@ -40,6 +40,16 @@ def test_a_doubled_segment_is_found_in_the_source_and_a_harmless_edit_is_cleared
     assert found.queries <= 12
 
 
+@on("duckdb")
+def test_duplicates_date_from_the_first_row_that_was_doubled(shop):
+    shop.check("unique", "sales", "order_id").night(-1)
+    shop.tonight().tonight(FRENCH)
+    shop.engine.execute("create or replace table orders as select *, created_at as loaded_at from orders")
+    [(first,)] = shop.engine.run(f"select min(created_at) from orders where created_at >= '2026-03-02' and {FRENCH}")
+    shop.night(0)
+    assert shop.incident().investigation.since.replace(tzinfo=None) == first
+
+
 @on_each
 @pytest.mark.parametrize(
     ("change", "column", "segment"),

@@ -74,6 +74,21 @@ def test_resolving_the_one_finding_does_not_bring_out_those_that_it_covered(shop
 
 
 @on_duckdb
+@pytest.mark.parametrize("ending", ["repair", "resolve"])
+def test_another_fault_in_the_same_rows_is_not_taken_for_reported(shop, ending):
+    shop.table("orders").load("orders", HISTORY, rows=300).monitor()
+    shop.load("orders", [0], rows=300).engine.execute(f"insert into orders select * from orders where {since(0)}")
+    assert list(failing(shop, 1)) == ["orders.volume"]
+    if ending == "repair":
+        shop.engine.execute("create or replace table orders as select distinct * from orders")
+    else:
+        cli("incidents", "resolve", "1")
+    assert failing(shop, 1, 7, rescan=True) == {}
+    shop.engine.execute(f"update orders set amount = null where {since(0)}")
+    assert "null percent of amount" in failing(shop, 1, 8, rescan=True)["orders.columns"]
+
+
+@on_duckdb
 def test_the_event_time_is_found_among_times_with_names_that_say_nothing(shop):
     shop.table("orders").load("orders", HISTORY)
     times = "created_at - to_days(id % 900) as t1, created_at + interval 9 hour as t2, created_at::varchar as t3"

@@ -115,8 +115,9 @@ class Watched(Project):
         return super()._with_sql(kind, name, sql, fields)
 
 
-def failing(shop, number, hour=6):
-    return {name: result.message for name, result in shop.monitor(number, hour).items() if result.is_failing}
+def failing(shop, number, hour=6, **options):
+    results = shop.monitor(number, hour, **options)
+    return {name: result.message for name, result in results.items() if result.is_failing}
 
 
 def since(number):

@@ -26,7 +26,7 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 def print_incidents(incidents: Sequence[IncidentView], now: datetime) -> None:
     screen = console()
     if not incidents:
-        screen.print("No incidents.")
+        screen.print("No incidents. `--all` includes resolved ones.")
     for incident in incidents:
         checks = sum(finding.active or bool(incident.resolved_at) for finding in incident.findings)
         scope, opened = f"{incident.project}/{incident.environment}", f"opened {phrases.ago(incident.opened_at, now)}"

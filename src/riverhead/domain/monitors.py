@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from riverhead.domain.definitions import Definition
 from riverhead.domain.metrics import Measure, ScanKey
 from riverhead.domain.resources import name_key
-from riverhead.domain.runs import Outcome
+from riverhead.domain.runs import Anomaly, Outcome
 from riverhead.domain.tables import Table
 
 COMMAND = "monitor"  # of the invocations that are ours and not dbt's
@@ -123,6 +123,7 @@ class MonitorProgress(Struct, frozen=True, omit_defaults=True):
     bad_since: datetime | None = None
     bad_until: datetime | None = None  # the end of its last bad point
     folded_to: datetime | None = None  # another monitor of the table reported what was wrong until then
+    folded: tuple[Anomaly, ...] = ()  # and what that was
     empty_since: datetime | None = None  # its first run, while it has never had a value to judge
     arrivals: Arrivals = Arrivals()
     ledger: Ledger | None = None

@@ -14,7 +14,7 @@ from riverhead.domain.errors import RiverheadError
 from riverhead.domain.values import as_list
 
 S = TypeVar("S", bound=Struct)
-_MAX_LISTED = 6
+_MAX_LISTED = 10
 
 
 def read_options(shape: type[S], written: object, base: S | None = None, *, owner: str = "the entry") -> S:

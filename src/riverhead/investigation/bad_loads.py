@@ -1,6 +1,8 @@
 """Describe a bad load as an origin: its rows, their segment, since when, and the query that shows them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 
 from riverhead.domain.investigations import Condition, Trouble
 from riverhead.investigation.core import segments
@@ -36,7 +38,7 @@ def flagged(load: Load, trouble: Trouble, columns: Sequence[str], flag: Callable
         keys = {tuple(str(row[name]) for name in columns if name in row) for row in bad}
         count, is_exact = (len(keys), True) if load.has_all_bad and len(keys) > 1 else (count / 2, False)
 
-    origin = estimated(load, trouble, column, segments.with_shares(conditions, flags), count, bad)
+    origin = estimated(load, trouble, column, segments.with_shares(conditions, flags), count, bad, columns)
     if symptom and is_symptom and not has_values(symptom.condition):
         origin = origin._replace(query=query_of(load.probe, symptom, load.filter))
     elif own := list(_own_values(load, bad)):
@@ -46,13 +48,23 @@ def flagged(load: Load, trouble: Trouble, columns: Sequence[str], flag: Callable
 
 
 def estimated(
-    load: Load, trouble: Trouble, column: str | None, segment: Segment, count: float, bad: Sequence[Row]
+    load: Load,
+    trouble: Trouble,
+    column: str | None,
+    segment: Segment,
+    count: float,
+    bad: Sequence[Row],
+    key: Sequence[str] = (),
 ) -> Origin:
     """Return the origin of about so many rows in a segment. `bad` are rows that tell when they were loaded."""
     written = next(iter(write_times(load.probe, load.node)), "")
-    times = sorted(filter(None, (as_time(row.get(written)) for row in bad)))
+    copies = defaultdict(list)
+    for row in bad:
+        if time := as_time(row.get(written)):
+            copies[str([row.get(name) for name in key])].append(time)
     # Of two copies, the later one is the fault.
-    since = times[len(times) // 2 * (trouble is Trouble.DUPLICATES)] if times else load.window and load.window[0]
+    later = [time for times in copies.values() for time in sorted(times)[1:] if trouble is Trouble.DUPLICATES]
+    since = min(later or chain(*copies.values()), default=load.window and load.window[0])
     are_missing = trouble in (Trouble.MISSING_ROWS, Trouble.NO_LOAD)
     query = (_count_by_day if are_missing else _rows_in)(load, segment.conditions)
     spelled = {name: each.name for name, each in load.probe.columns(load.node).items()}

@@ -19,20 +19,20 @@ def fold(results: Sequence[MonitorResult]) -> list[MonitorResult]:
     for result in sorted(results, key=lambda each: (not each.monitor.failing, _rank(each))):
         monitor, until = result.monitor, result.bad_until
         leader = next((number for number, each in enumerate(folded) if _covers(each, result)), None)
-        # A person who resolved the finding has dealt with all that it reported.
-        was_reported = (
-            until
-            and not is_repaired
-            and until <= (monitor.progress.folded_to or until.min.replace(tzinfo=until.tzinfo))
-        )
+        # A person who resolved the finding has dealt with all that it reported, but not with any other fault.
+        folded_to, known = monitor.progress.folded_to, set(monitor.progress.folded)
+        was_reported = until and folded_to and until <= folded_to and known >= set(result.anomalies) and not is_repaired
         if not until or monitor.failing or monitor.options.blocking or (leader is None and not was_reported):
-            folded.append(result)
+            is_over = result.outcome in (Outcome.PASS, Outcome.FAIL, Outcome.WARN)
+            folded.append(replace(result, monitor=monitor.with_progress(folded_to=None)) if is_over else result)
             continue
         message = "Its anomalies were reported with another finding of this table."
         if leader is not None:
             folded[leader] = _with_details(folded[leader], result)
             message = f"Its anomalies are part of the finding of {folded[leader].monitor.declaration.name}."
-        folded.append(MonitorResult(monitor.with_progress(bad_since=None, folded_to=until), Outcome.SKIPPED, message))
+        reported = result.anomalies if leader is not None else monitor.progress.folded
+        monitor = monitor.with_progress(bad_since=None, folded_to=until, folded=reported)
+        folded.append(MonitorResult(monitor, Outcome.SKIPPED, message))
     return folded
 
 
