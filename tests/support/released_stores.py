@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 
 from alembic import command
-from sqlalchemy import MetaData, TableClause, column, create_engine, text, update
+from sqlalchemy import BigInteger, Integer, MetaData, TableClause, column, create_engine, text, update
 
 from riverhead.store.functions import time_of
 from riverhead.store.invocations import TIMINGS
@@ -24,6 +24,8 @@ def copy_to_postgres(release, file, url):
         command.upgrade(alembic_config(new), release)
         tables.reflect(old)
         for table in (table for table in tables.sorted_tables if table.name not in ("alembic_version", "booleans")):
+            for each in (each for each in table.c if isinstance(each.type, Integer)):
+                each.type = BigInteger()  # as SQLite's are
             if rows := old.execute(table.select()).mappings().all():
                 new.execute(table.insert(), rows)
             if rows and "id" in table.c:
