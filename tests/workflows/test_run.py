@@ -139,7 +139,7 @@ def test_a_source_whose_query_fails(local):
     [row] = local.sql("select unique_id, status, error from dbt_source_freshness_results")
     assert (row["unique_id"], row["status"]) == ("source.tiny.raw.lost", "runtime error")
     assert "does not exist" in row["error"]
-    assert list(failing(local)) == ["lost"]
+    assert list(failing(local)) == ["raw.lost.source_freshness"]
 
 
 @pytest.mark.parametrize(
