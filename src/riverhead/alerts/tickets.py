@@ -28,7 +28,8 @@ def tracker_names(context: Context) -> list[str]:
 
 def open_ticket(context: Context, incident_id: int, channel: str | None) -> IncidentView:
     """Try to open a ticket now, and return the incident with that ticket. After a failure, later senders try again."""
-    workspace, trackers = Workspace(context), tracker_names(context)
+    workspace = Workspace(context)
+    trackers = Channels(workspace).trackers
     if not trackers or (channel is None and len(trackers) > 1):
         advice = f"name one of: {', '.join(trackers)}" if trackers else "add a channel of the type jira or github"
         raise RiverheadError(f"there is no one tracker to open a ticket in; {advice}")

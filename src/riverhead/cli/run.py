@@ -21,12 +21,14 @@ def run_dbt(
     context: Context, command: Sequence[str], *, use_env: bool, gate: bool = False, alerts: bool | None = None
 ) -> None:
     context = detect_interactive(context)
-    if is_typed := alerts is None:
-        alerts = not context.is_interactive
+    is_quiet_by_default = alerts is None and context.is_interactive
+    if alerts is None:
+        alerts = not is_quiet_by_default
     with with_progress_bar(context) as here:
         report = run(here, command, use_env=use_env, gate=gate, alerts=alerts)
     _summarise(report)
-    if is_typed and (record := report.record) and record.holds_alerts and (record.incidents or record.resolved):
+    record = report.record
+    if is_quiet_by_default and record and record.holds_alerts and (record.incidents or record.resolved):
         warn("sent no alerts, because this command was typed at a terminal; to send them, use `riverhead run --alerts`")
     if report.exit_code < 0:
         # dbt was killed by a signal, so the caller should see the same signal.

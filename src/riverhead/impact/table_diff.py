@@ -89,9 +89,9 @@ class TableDiff:
         return replace(diff, columns=columns, differs=differs or bool(diff.rows_unmatched), not_compared=left)
 
     def _is_load_time(self, name: str, pair: Pair) -> bool:
-        if name in self._plan.edited:
-            return pair.kind in _TIMES and self._plan.is_volatile(name) and bool(_LOAD_TIME.search(snake_case(name)))
         is_named = pair.kind in _TIMES and bool(_LOAD_TIME.search(snake_case(name)))
+        if name in self._plan.edited:
+            return is_named and self._plan.is_volatile(name)
         return is_named or name == "dbt_scd_id" or self._plan.is_volatile(name)
 
     def _time_column(self) -> Pair | None:

@@ -52,6 +52,8 @@ CURRENT_RESULT_ID = func.coalesce(findings.c.last_result_id, checks.c.latest_res
 CURRENT_RESULT_JOIN = results.c.id == CURRENT_RESULT_ID
 CURRENT_OUTCOME = func.coalesce(findings.c.outcome, checks.c.latest_outcome)
 CURRENT_AT = case((findings.c.id.is_(None), checks.c.latest_at), else_=RESULT_AT)
+# Checks, joined to the tables that `CHECK_ID` and `CHECK_NAME` need.
+NAMED_CHECKS = checks.join(resources).outerjoin(nodes, checks.c.node_id == nodes.c.id).outerjoin(monitors, MONITOR_JOIN)
 # Findings, joined to their last result and to the tables that `CHECK_ID` and `CHECK_NAME` need.
 NAMED_FINDINGS = (
     findings.join(checks)

@@ -14,7 +14,7 @@ from riverhead.domain.findings import CheckKind
 from riverhead.domain.runs import Outcome
 from riverhead.incidents.core.skips import Blocker, skipping_models
 from riverhead.incidents.queries.findings import current_skips
-from riverhead.store.checks import CHECK_ID, CHECK_NAME, MONITOR_JOIN, NAMED_FINDINGS
+from riverhead.store.checks import CHECK_ID, CHECK_NAME, MONITOR_JOIN, NAMED_CHECKS, NAMED_FINDINGS
 from riverhead.store.definitions import load_definitions
 from riverhead.store.nodes import IN_PROJECT
 from riverhead.store.overview import load_graph
@@ -23,9 +23,6 @@ from riverhead.store.schema import checks, definitions, findings, invocations, m
 
 _MAX_STEPS = 5_000
 _HAS_OWN_NAME = checks.c.node_id.is_(None) | (checks.c.kind == CheckKind.SOURCE_FRESHNESS)
-_NAMED_CHECKS = (
-    checks.join(resources).outerjoin(nodes, checks.c.node_id == nodes.c.id).outerjoin(monitors, MONITOR_JOIN)
-)
 FailedStep = tuple[int, str, datetime]  # the job's key, the job run id, and when the step finished
 
 
@@ -140,7 +137,7 @@ def last_steps(db: Connection, job_key: int) -> list[JobStep]:
 
 def check_keys(db: Connection, scope_id: int, names: Collection[str]) -> list[int]:
     """Return the keys of the current checks with these ids or names, or with no names of all of them."""
-    query = select(checks.c.id).select_from(_NAMED_CHECKS).where(checks.c.scope_id == scope_id)
+    query = select(checks.c.id).select_from(NAMED_CHECKS).where(checks.c.scope_id == scope_id)
     query = query.where(checks.c.node_id.is_(None) | IN_PROJECT, monitors.c.removed_at.is_(None))
     return list(db.scalars(query.where(CHECK_ID.in_(names) | CHECK_NAME.in_(names)) if names else query))
 
@@ -148,7 +145,7 @@ def check_keys(db: Connection, scope_id: int, names: Collection[str]) -> list[in
 def check_names(db: Connection, scope_id: int) -> set[str]:
     """Return every name that a switch can refer to, in lower case."""
     of_nodes = select(*nodes.c["unique_id", "name"]).where(nodes.c.scope_id == scope_id, nodes.c.type != "macro")
-    others = select(CHECK_ID, CHECK_NAME, *resources.c["public_id", "name"]).select_from(_NAMED_CHECKS)
+    others = select(CHECK_ID, CHECK_NAME, *resources.c["public_id", "name"]).select_from(NAMED_CHECKS)
     rows = fetch(db, of_nodes) + fetch(db, others.where(checks.c.scope_id == scope_id, _HAS_OWN_NAME))
     names = {name.lower() for row in rows for name in row}
     return names | {name.split(".", 2)[-1] for name in names if name.startswith("source.")}

@@ -122,8 +122,8 @@ def removed_checks(
                 Risk(Flag.REMOVED_CHECKS, each, f"The monitor {name} is removed.") for each, name in gone.items()
             )
     if after:
-        gone = dict.fromkeys(sorted(_entries(before) - _entries(after)), "")
-        yield from (Risk(Flag.REMOVED_CHECKS, "riverhead.yml", f"riverhead.yml no longer has {each}.") for each in gone)
+        lost = sorted(_entries(before) - _entries(after))
+        yield from (Risk(Flag.REMOVED_CHECKS, "riverhead.yml", f"riverhead.yml no longer has {each}.") for each in lost)
 
 
 def _renamed_tables(edits: Edits) -> dict[str, str]:

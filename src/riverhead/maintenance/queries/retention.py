@@ -16,7 +16,7 @@ from riverhead.domain.pipeline import MEMORY
 from riverhead.domain.runs import Outcome
 from riverhead.maintenance.queries.expiry import PrunePlan, highest_key
 from riverhead.store import schema
-from riverhead.store.checks import MONITOR_JOIN, RESULT_AT
+from riverhead.store.checks import NAMED_CHECKS, RESULT_AT
 from riverhead.store.incidents import active_incidents
 from riverhead.store.nodes import IN_PROJECT
 from riverhead.store.overview import load_graph
@@ -45,9 +45,6 @@ from riverhead.store.verdicts import series_judged_by
 
 _PIPELINE_HISTORY = MEMORY + timedelta(weeks=1)  # a metric's page compares its last week with earlier ones
 _LAST_JOB_RUNS = 2  # a run is compared with the one before
-_NAMED_CHECKS = (
-    checks.join(resources).outerjoin(nodes, checks.c.node_id == nodes.c.id).outerjoin(monitors, MONITOR_JOIN)
-)
 _IS_LIVE = IN_PROJECT | (monitors.c.id.is_not(None) & monitors.c.removed_at.is_(None))
 
 
@@ -143,7 +140,7 @@ class PrunePlanner:
 
     def _samples(self) -> Iterator[int]:
         """Return old samples. They hold users' data, so they expire before their result unless a page shows them."""
-        latest = select(checks.c.latest_result_id).select_from(_NAMED_CHECKS).where(checks.c.scope_id == self._scope_id)
+        latest = select(checks.c.latest_result_id).select_from(NAMED_CHECKS).where(checks.c.scope_id == self._scope_id)
         shown = {*self._db.scalars(latest.where(_IS_LIVE))}
         shown.update(self._db.scalars(self._open_checks.with_only_columns(findings.c.last_result_id)))
         query = select(*samples.c["id", "result_id"]).select_from(samples.join(results).join(invocations))
@@ -203,7 +200,7 @@ class PrunePlanner:
 
     def _last_good_times(self) -> Iterator[tuple[datetime, str]]:
         """Yield when each node last passed, for every live check and every finding that is kept."""
-        query = select(func.coalesce(nodes.c.unique_id, resources.c.public_id)).select_from(_NAMED_CHECKS)
+        query = select(func.coalesce(nodes.c.unique_id, resources.c.public_id)).select_from(NAMED_CHECKS)
         query = query.where(checks.c.scope_id == self._scope_id)
         for node, passed_at in fetch(self._db, query.add_columns(checks.c.passed_at).where(_IS_LIVE)):
             yield passed_at or self._now, node
