@@ -227,6 +227,16 @@ def test_a_renamed_model_keeps_its_columns_and_leaves_its_old_table_deprecated(r
     assert one(riverhead, "dbt_column.model.shop.new.id").first_seen == at(1)
 
 
+def test_a_dashboard_keeps_a_warning_while_a_check_above_it_fails_after_a_resolve(riverhead):
+    load_small_catalog(riverhead)
+    assert cli_json("show", "rev")[0]["still_failing_upstream"] == []
+    cli("incidents", "resolve", "1")
+    [revenue] = cli_json("show", "rev")
+    assert (revenue["upstream_incidents"], revenue["still_failing_upstream"]) == ([], [ORDERS[0]])
+    assert f"not passed since\n    {ORDERS[0]}" in cli("show", "rev").stdout
+    assert cli_json("show", "orders")[0]["still_failing_upstream"] == []
+
+
 def test_show(riverhead):
     load_small_catalog(riverhead)
     [orders], [revenue], [column] = (cli_json("show", name) for name in ("ORDERS", "rev", "orders.amount"))

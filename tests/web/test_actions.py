@@ -107,11 +107,11 @@ def test_all_means_all_that_match_and_asks_first(server, project, riverhead):
     assert notice(submit(server, question)) == "#1 : Acknowledged."
 
 
-def test_a_resolve_is_undone_with_its_findings(server, project, riverhead):
+def test_a_reopened_incident_has_its_findings_and_waits_to_be_taken_again(server, project, riverhead):
+    before = [(each.id, "open", each.findings) for each in riverhead.incidents()]
     cli("incidents", "ack", "1")
-    before = [(each.id, each.status, each.findings) for each in riverhead.incidents()]
     resolved = submit(server, server.get("/incidents"), action="resolve", ids=["1", "2"])
-    assert (notice(resolved), riverhead.search("has_active_incident")) == ("#1 , #2 : Resolved manually. Undo", [])
+    assert (notice(resolved), riverhead.search("has_active_incident")) == ("#1 , #2 : Resolved manually. Reopen", [])
     submit(server, resolved, action="reopen")
     assert [(each.id, each.status, each.findings) for each in riverhead.incidents()] == before
     assert "stock" in [each.name for each in riverhead.search("has_active_incident")]

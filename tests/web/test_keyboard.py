@@ -76,7 +76,7 @@ def test_a_double_click_acts_once_and_no_button_loses_a_note(browser, alerting):
         page.get_by_label("Note").fill("asking the vendor")
         page.get_by_role("button", name="Resolve").dblclick()
         expect(page.get_by_role("status")).to_contain_text("#1: Resolved manually.")
-        page.get_by_role("button", name="Undo").click()
+        page.get_by_role("button", name="Reopen").first.click()
         expect(page.get_by_role("status")).to_have_text("#1: Reopened.")
         page.reload()
         expect(page.get_by_role("status")).to_have_count(0)

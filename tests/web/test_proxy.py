@@ -83,5 +83,5 @@ def test_the_app_works_under_a_sub_path(local, strips):
         with chromium() as browser, tab(browser, f"{home}/", http_credentials=person) as page:
             page.goto(f"{home}/incidents/1")
             page.get_by_role("button", name="Resolve").click()
-            page.get_by_role("button", name="Undo").click()
+            page.get_by_role("button", name="Reopen").first.click()
             expect(page.get_by_role("status")).to_have_text("#1: Reopened.")

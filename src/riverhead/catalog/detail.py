@@ -10,6 +10,7 @@ from riverhead.eql.fields import BY_NAME
 from riverhead.eql.tree import And, Compare, Related, compare
 from riverhead.runtime.context import Context
 from riverhead.runtime.scopes import open_scopes
+from riverhead.store import dismissed
 from riverhead.store.overview import ResourceCheck, checks_on
 
 
@@ -17,6 +18,7 @@ class ResourceDetail(ResourceView, frozen=True):
     columns: list[ResourceView]
     checks: list[ResourceCheck]
     upstream_incidents: list[AttachedIncident]
+    still_failing_upstream: list[str]  # resources whose checks have not passed since a resolve by hand
 
 
 def show_resource(context: Context, name: str) -> list[ResourceDetail]:
@@ -33,7 +35,9 @@ def _detail(finder: Finder, row: ResourceRow) -> ResourceDetail:
         finder.rows(Related("parent", compare("id", view.id))), key=lambda column: column.details.position or 0
     )
     table = view.parent or view.id
-    above = And((Compare(BY_NAME["has_active_incident"], "=", True), Related("downstream", compare("id", table))))
+    is_upstream = Related("downstream", compare("id", table))
+    above = And((Compare(BY_NAME["has_active_incident"], "=", True), is_upstream))
+    failing = dismissed.resources_in(finder.db, row.scope_id)
     entries: dict[tuple[str, str], AttachedIncident] = {}
     place = (view.database, view.schema, view.object_name)
     for resource in finder.views(finder.rows(above)):
@@ -54,4 +58,5 @@ def _detail(finder: Finder, row: ResourceRow) -> ResourceDetail:
         ],
         checks=checks_on(finder.db, row.scope_id, table, view.name if view.parent else None),
         upstream_incidents=list(entries.values()),
+        still_failing_upstream=[r.public_id for r in finder.rows(is_upstream) if r.id in failing] if failing else [],
     )

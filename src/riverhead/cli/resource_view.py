@@ -36,6 +36,7 @@ def print_details(resources: Sequence[ResourceDetail]) -> None:
             f"Trust score {resource.trust_score}": _trust(resource),
             "Incidents": map(_entry, resource.incidents) if resource.incidents else ["None."],
             "Incidents upstream": map(_entry, resource.upstream_incidents),
+            "Upstream, resolved by hand and not passed since": map(one_line, resource.still_failing_upstream),
             "Checks": (
                 f"{(c.outcome or 'not run').upper():<8} {one_line(c.name)}"
                 + (f"  ({c.at:%Y-%m-%d %H:%M} UTC)" if c.at else "")

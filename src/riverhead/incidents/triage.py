@@ -12,11 +12,10 @@ from riverhead.domain.text import storable
 from riverhead.incidents import placement
 from riverhead.incidents.core.actions import Acknowledge, Action, Assign, Edit, Merge, Reopen, Resolve, Split
 from riverhead.incidents.core.planner import as_resolved
-from riverhead.incidents.queries import dismissed
 from riverhead.incidents.triage_session import TriageSession, clean_text, locked, require_active, require_unmerged
 from riverhead.incidents.views import IncidentView
 from riverhead.runtime.context import Context
-from riverhead.store import incidents
+from riverhead.store import dismissed, incidents
 
 
 class Triaged(NamedTuple):
@@ -103,18 +102,13 @@ def _apply(session: TriageSession, incident: Incident, action: Acknowledge | Ass
             incidents.end_findings(session.db, incident.id, session.now)
             session.save(as_resolved(incident, Resolution.BY_HAND, session.now), "resolved", "Resolved manually.")
         case Reopen() if incident.resolved_at:
-            _reopen(session, incident)
+            dismissed.restore(session.db, incident.id)
+            reopened = replace(incident, status=IncidentStatus.OPEN, resolution=None, resolved_at=None)
+            session.save(reopened, "reopened", "Reopened.")
         case Edit():
             _edit(session, incident, action)
         case _:
             session.unchanged.append(f"#{incident.id} was already {incident.status}")
-
-
-def _reopen(session: TriageSession, incident: Incident) -> None:
-    dismissed.restore(session.db, incident.id)
-    was_taken = any(event.kind == "acknowledged" for event in incidents.timeline_of(session.db, incident.id))
-    status = IncidentStatus.ACKNOWLEDGED if was_taken else IncidentStatus.OPEN
-    session.save(replace(incident, status=status, resolution=None, resolved_at=None), "reopened", "Reopened.")
 
 
 def _edit(session: TriageSession, incident: Incident, edit: Edit) -> None:

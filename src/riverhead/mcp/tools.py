@@ -61,6 +61,7 @@ def get_resource(context: Context, name: Name) -> list[_Answer]:
     """Read a table, model, dashboard or job: its documented columns, checks, and incidents on it and upstream."""
     return [
         pick(each, f"{_RESOURCE} description tags database schema object_name subtype path deprecated_reason")
+        | pick(each, "still_failing_upstream")
         | {
             "columns": [" ".join(filter(None, (column.name, column.data_type))) for column in each.columns],
             "checks": [

@@ -17,7 +17,6 @@ from riverhead.domain.pages import MAX_PAGE_SIZE, Page, Paging
 from riverhead.domain.scopes import Scope, scopes_for_exit_status
 from riverhead.incidents.core.explanations import label_of
 from riverhead.incidents.detail import DetailLoader, IncidentDetail, find_incidents
-from riverhead.incidents.queries import dismissed
 from riverhead.incidents.queries.findings import describe_findings, first_run_of
 from riverhead.incidents.views import IncidentView, views_of, worst_first
 from riverhead.metrics.unchecked import overdue_now, unchecked_note
@@ -28,7 +27,7 @@ from riverhead.runtime.context import Context
 from riverhead.runtime.scopes import open_scopes
 from riverhead.runtime.summaries import Summariser
 from riverhead.runtime.workspace import Workspace
-from riverhead.store import incidents
+from riverhead.store import dismissed, incidents
 from riverhead.store.database import Connection
 from riverhead.store.incidents import Feed, feed_page
 from riverhead.store.lineage import project_index

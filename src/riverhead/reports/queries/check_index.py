@@ -14,9 +14,9 @@ from riverhead.domain.pages import Page, Paging
 from riverhead.domain.resources import EVER_SINCE
 from riverhead.domain.runs import Outcome
 from riverhead.domain.scopes import Scope
-from riverhead.incidents.queries import dismissed
 from riverhead.incidents.views import freshness_message
 from riverhead.reports.views import ResultView, TestView
+from riverhead.store import dismissed
 from riverhead.store.checks import (
     ACTIVE_FINDING_JOIN,
     AGE,

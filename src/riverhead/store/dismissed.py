@@ -30,6 +30,10 @@ def in_scopes(scope_ids: Collection[int]) -> "Select[Any]":
     return _DISMISSED.where(findings.c.scope_id.in_(scope_ids))
 
 
+def resources_in(db: Connection, scope_id: int) -> set[int]:
+    return set(db.scalars(in_scopes([scope_id]).with_only_columns(checks.c.resource_id)))
+
+
 def of_incident(db: Connection, incident_id: int) -> list[int]:
     return list(db.scalars(_DISMISSED.where(findings.c.incident_id == incident_id)))
 
