@@ -5,6 +5,7 @@ import subprocess
 import sys
 import sysconfig
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +29,18 @@ def measure(command, cwd=None, allowed=(0,), **variables):
     if process.returncode not in allowed:
         sys.exit(f"{command} ended with status {process.returncode}")
     return Usage(time.perf_counter() - start, usage.ru_maxrss / 1024)
+
+
+@contextmanager
+def new_store(folder, postgres):
+    """Yield the location of an empty store: a file in the folder, or a database on the tests' Postgres server."""
+    if postgres:
+        from tests.support.engines import new_postgres_database
+
+        with new_postgres_database() as url:
+            yield url
+    else:
+        yield str(folder / "store.db")
 
 
 def make_project(folder, warn_every=0):

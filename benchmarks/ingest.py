@@ -1,13 +1,17 @@
-"""Ingest of the large workload on SQLite, and of a tenth of it, beside `json.loads` of the same files."""
+"""Ingest of the large workload, day after day, beside `json.loads` of the same files."""
 
 import argparse
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
-from benchmarks.harness import RIVERHEAD, measure
+from benchmarks.harness import RIVERHEAD, measure, new_store
 
 PARSE = "import json, pathlib, sys; [json.loads(f.read_bytes()) for f in pathlib.Path(sys.argv[1]).iterdir()]"
+# Pipeline metrics are put off in a store's first runs, so only the last step is a usual day.
+STEPS = [("first", -9), ("same files again", -9), ("next day's run", -8), *((None, day) for day in range(-7, 0))]
+STEPS += [("tenth day's run", 0)]
 
 
 def workload(work, out, **options):
@@ -20,18 +24,19 @@ def workload(work, out, **options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--work", type=Path, help="keeps the real dbt build between runs")
+    parser.add_argument("--postgres", action="store_true", help="keep the store in Postgres")
+    parser.add_argument("--copies", type=int, default=50, help="of the project of 200 models")
     options = parser.parse_args()
-    print("| models | files | step | time | memory | time / json.loads |")
-    for copies in (5, 50):
-        with tempfile.TemporaryDirectory() as name:
-            scratch = Path(name)
-            days = [workload(options.work or scratch, scratch / f"day{day}", copies=copies, day=day) for day in (-1, 0)]
-            size = sum(file.stat().st_size for file in days[0].iterdir()) / 1e6
-            baseline = measure([sys.executable, "-c", PARSE, days[0]]).seconds
-            for step, folder in (("first", days[0]), ("same files again", days[0]), ("next day's run", days[1])):
-                used = measure([RIVERHEAD, "ingest", folder], scratch)
+    print("| files | step | time | memory | time / json.loads |")
+    with tempfile.TemporaryDirectory() as name, new_store(Path(name), options.postgres) as store:
+        for step, day in STEPS:
+            folder = workload(options.work or Path(name), Path(name, "run"), copies=options.copies, day=day)
+            used = measure([RIVERHEAD, "ingest", folder], name, RIVERHEAD_STORE=store)
+            if step:
+                size = sum(file.stat().st_size for file in folder.iterdir()) / 1e6
+                baseline = median(measure([sys.executable, "-c", PARSE, folder]).seconds for _ in range(3))
                 figures = f"{used.seconds:.1f} s | {used.megabytes:.0f} MB | {used.seconds / baseline:.1f}"
-                print(f"| {200 * copies:,} | {size:.0f} MB | {step} | {figures} |", flush=True)
+                print(f"| {size:.0f} MB | {step} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":

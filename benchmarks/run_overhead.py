@@ -9,25 +9,26 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from benchmarks.harness import DBT, RIVERHEAD, make_project, measure
+from benchmarks.harness import DBT, RIVERHEAD, make_project, measure, new_store
 from benchmarks.large_workload import write_workload
 
 TIMED = 'echo $EPOCHREALTIME > child.time; "$@"; status=$?; echo $EPOCHREALTIME >> child.time; exit $status'
 COMMANDS = {"full build": ["build"], "one model": ["run", "-s", "gold_sales_0000"]}
 
 
-def wrapped(project, arguments):
-    total = measure([RIVERHEAD, "run", "--", "bash", "-c", TIMED, "timed", DBT, *arguments], project).seconds
+def wrapped(project, store, arguments):
+    command = [RIVERHEAD, "run", "--", "bash", "-c", TIMED, "timed", DBT, *arguments]
+    total = measure(command, project, RIVERHEAD_STORE=store).seconds
     start, end = (float(line.replace(",", ".")) for line in (project / "child.time").read_text().split())
     return end - start, total - (end - start)
 
 
-def add_history(project, days):
+def add_history(project, store, days):
     """One real build, moved to each of the days before."""
     measure([DBT, "build", "--target-path", "built"], project)
     for day in range(-days, 0):
         moved = write_workload(project / "built", project.parent / "moved", copies=None, day=day)
-        measure([RIVERHEAD, "ingest", moved], project)
+        measure([RIVERHEAD, "ingest", moved], project, RIVERHEAD_STORE=store)
 
 
 def main():
@@ -35,17 +36,18 @@ def main():
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--warn-every", type=int, nargs="+", default=[0, 10])
     parser.add_argument("--history-days", type=int, default=90)
+    parser.add_argument("--postgres", action="store_true", help="keep the store in Postgres")
     options = parser.parse_args()
     print("| workload | command | dbt alone | dbt as our child | added | added / child |")
     for warn_every in options.warn_every:
-        with tempfile.TemporaryDirectory() as scratch:
+        with tempfile.TemporaryDirectory() as scratch, new_store(Path(scratch), options.postgres) as store:
             project = make_project(Path(scratch) / "project", warn_every)
-            add_history(project, options.history_days)
+            add_history(project, store, options.history_days)
             for name, arguments in COMMANDS.items():
                 alone, children, added = [], [], []
                 for _ in range(options.runs):
                     alone.append(measure([DBT, *arguments], project).seconds)
-                    child, extra = wrapped(project, arguments)
+                    child, extra = wrapped(project, store, arguments)
                     children.append(child)
                     added.append(extra)
                 share = median(extra / child for extra, child in zip(added, children, strict=True))

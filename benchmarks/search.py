@@ -9,7 +9,9 @@ from contextlib import closing
 from pathlib import Path
 from statistics import median
 
-from benchmarks.harness import RIVERHEAD, measure
+import psycopg
+
+from benchmarks.harness import RIVERHEAD, measure, new_store
 from benchmarks.ingest import workload
 from riverhead import Riverhead
 
@@ -37,15 +39,15 @@ def timed(action):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--work", type=Path, help="keeps the real dbt build between runs")
+    parser.add_argument("--postgres", action="store_true", help="keep the store in Postgres")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory() as name, new_store(Path(name), options.postgres) as store:
         scratch = Path(name)
-        store = scratch / "store.db"
         measure(
             [RIVERHEAD, "ingest", workload(options.work or scratch, scratch / "run", failures=2_000)],
             RIVERHEAD_STORE=store,
         )
-        with closing(sqlite3.connect(store)) as db:
+        with closing((psycopg if options.postgres else sqlite3).connect(store)) as db:
             scan = median(
                 timed(lambda: db.execute("select count(*) from resources where name like '%x%'").fetchall())
                 for _ in range(5)

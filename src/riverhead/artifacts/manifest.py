@@ -1,7 +1,7 @@
 """Read the project's nodes from manifest.json."""
 
 import hashlib
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 
 from riverhead.artifacts.dbt_v2 import normalize_manifest
@@ -22,19 +22,18 @@ _DBT_PACKAGES = frozenset({"dbt", "dbt_postgres", "dbt_spark"})
 
 
 def read_manifest(artifact: Artifact, secrets: Secrets) -> Manifest:
-    raw = artifact.load(RawManifest)
-    if artifact.is_of_v2:
-        normalize_manifest(raw)
     metadata = artifact.metadata
     internal = _DBT_PACKAGES | {f"dbt_{metadata.adapter_type}"}
     definitions: dict[str, Definition] = {}
     nodes: dict[str, Node] = {}
-    entries = sorted(_entries(raw), key=lambda entry: _ORDER.get(entry[1], 1))
+    entries = deque(sorted(_entries(artifact), key=lambda entry: _ORDER.get(entry[1], 1)))
     unused = _unused_stub_nodes(entries)
-    raw_nodes = [node for _, _, node, _ in entries]
-    names = (name for n in raw_nodes for name in (n.database, n.schema, n.name, n.alias, n.identifier, n.package_name))
-    secrets.learn(names, [(node.code or "", node.compiled_code or node.compiled_sql) for node in raw_nodes])
-    for unique_id, node_type, node, enabled in entries:
+    secrets.learn(
+        (x for _, _, n, _ in entries for x in (n.database, n.schema, n.name, n.alias, n.identifier, n.package_name)),
+        [(n.code or "", n.compiled_code or n.compiled_sql) for _, _, n, _ in entries],
+    )
+    while entries:
+        unique_id, node_type, node, enabled = entries.popleft()  # frees the entry's memory for the definitions
         if unique_id in nodes or node_type in _NOT_TRACKED or unique_id in unused:
             continue
         if node_type == "macro" and node.package_name in internal:
@@ -83,7 +82,10 @@ def _package_with_id(project_id: str | None, packages: Iterable[str]) -> str | N
     return by_id.get(project_id or "")
 
 
-def _entries(raw: RawManifest) -> Iterator[tuple[str, str, RawNode, bool]]:
+def _entries(artifact: Artifact) -> Iterator[tuple[str, str, RawNode, bool]]:
+    raw = artifact.load(RawManifest)
+    if artifact.is_of_v2:
+        normalize_manifest(raw)
     sections = {
         "model": raw.nodes,
         "source": raw.sources,

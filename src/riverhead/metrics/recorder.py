@@ -36,7 +36,7 @@ from riverhead.store.series import load_points
 from riverhead.store.settings import add_audit, saved_settings_only
 from riverhead.store.verdicts import save_verdicts
 
-_SERIES_AT_ONCE = 2_000
+_SERIES_AT_ONCE = 1_000
 _MAX_ERRORS = 10
 
 

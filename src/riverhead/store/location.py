@@ -117,4 +117,13 @@ class Location:
                 db.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
             db.exec_driver_sql(f"SET LOCAL lock_timeout = {int(lock_timeout * 1000)}")
 
+        @event.listens_for(engine, "do_executemany")
+        def copy(cursor: Any, statement: str, rows: list[tuple[Any, ...]], _: Any) -> bool:
+            """Stream the rows of a COPY here, where SQLAlchemy handles its errors like those of any statement."""
+            if is_copy := statement.startswith("COPY "):
+                with cursor.copy(statement) as stream:
+                    for row in rows:
+                        stream.write_row(row)
+            return is_copy
+
         return engine

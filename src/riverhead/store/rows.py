@@ -136,6 +136,9 @@ def _execute_many(db: Connection, table: Table, build: _Builder, rows: Iterable[
         else:  # SQLite's driver is slowest at binding a null, so leave out the columns that have nothing else
             keys = [name for name, values in given.items() if name != "id" and values.count(None) < len(batch)]
         sql, converters = _compile(build, table, db.dialect, tuple(keys))
+        if build is _insert and db.dialect.name == "postgresql" and len(batch) > 1:
+            names = ", ".join(db.dialect.identifier_preparer.quote(name) for name, _ in converters)
+            sql = f"COPY {db.dialect.identifier_preparer.format_table(table)} ({names}) FROM STDIN"
         columns = [
             [None if v is None else convert(v) for v in given[name]] if convert else given[name]
             for name, convert in converters

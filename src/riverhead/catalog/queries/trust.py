@@ -20,7 +20,7 @@ from riverhead.monitor_types.registry import MONITOR_TYPES
 from riverhead.store.checks import CHECK_NAME, MONITOR_JOIN
 from riverhead.store.functions import json_member
 from riverhead.store.nodes import IN_PROJECT
-from riverhead.store.rows import batches, fetch, fetch_in, insert_rows, update_rows
+from riverhead.store.rows import batches, fetch, fetch_in, insert_rows, stream, update_rows
 from riverhead.store.schema import (
     attachments,
     checks,
@@ -119,7 +119,9 @@ def _check_statuses(
     )
     query = query.where(selected, checks.c.node_id.is_(None) | IN_PROJECT)
     decided = findings.c.id.is_not(None) | (checks.c.passed_at == checks.c.decided_at) | still_bad.is_not(None)
-    for vertex, column, name, outcome, signs, *what in fetch(db, query.where(monitors.c.removed_at.is_(None), decided)):
+    for vertex, column, name, outcome, signs, *what in stream(
+        db, query.where(monitors.c.removed_at.is_(None), decided)
+    ):
         context, covers = _classify(*what)
         columns = [name_key(column), *(sign.column for sign in signs or ())]
         yield vertex, columns, CheckStatus(name, context, Outcome(outcome or Outcome.PASS), covers)
