@@ -42,10 +42,10 @@ QUERIES.append("type = 'dbt_exposure' and has upstream(has_active_incident = tru
 
 
 @contextmanager
-def serving(folder):
+def serving(folder, store="store.db"):
     command = [RIVERHEAD, "serve", "--port", "0"]
     with subprocess.Popen(
-        command, cwd=folder, env=environment(RIVERHEAD_STORE="store.db"), stdout=subprocess.PIPE, text=True
+        command, cwd=folder, env=environment(RIVERHEAD_STORE=store), stdout=subprocess.PIPE, text=True
     ) as server:
         try:
             yield server.stdout.readline().split()[-1]

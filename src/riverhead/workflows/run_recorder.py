@@ -102,6 +102,7 @@ class RunRecorder:
             with store.reading() as db:
                 if has_job_runs(db):
                     import_module("riverhead.metrics.runs")
+                    import_module("numpy.ma")  # which the first median would load
                 if has_monitors(db):
                     import_module("riverhead.monitors.tables")
             if workspace.has_channels:
