@@ -65,6 +65,17 @@ def test_status_fits_a_screen(local):
     assert "m299" in cli("status", "--all").stdout
 
 
+def test_status_cuts_no_error_in_a_pipe(local):
+    project, error = Project(), f"Binder Error: {'a long name ' * 20}is missing"
+    local.ingest(project.model("m").run({"m": {"status": "error", "message": error}}))
+    assert error in cli("status").stdout
+
+
+def test_a_failed_query_says_where_the_tables_are_listed(riverhead):
+    with pytest.raises(RiverheadError, match=r"docs/sql-tables\.md"):
+        riverhead.sql("show tables")
+
+
 @pytest.mark.parametrize(
     "statement",
     [

@@ -40,7 +40,7 @@ def test_names_as_people_write_them_match(local, words, first):
 
 def test_lists_are_filtered_by_what_they_show(riverhead):
     project = Pipeline(riverhead).chain().test("unique", "gold", "id").nights(range(9))
-    project.nights([9], {"unique_gold_id": "fail"}).check(when(10, 12))
+    project.nights([9], {"unique_gold_id": {"status": "fail", "message": "Got 3 results, 100%"}}).check(when(10, 12))
     with serving(clock=lambda: when(10, 13)) as server:
 
         def found(**filters):
@@ -48,6 +48,7 @@ def test_lists_are_filtered_by_what_they_show(riverhead):
 
         assert [found(text=text) for text in ("unique_gold_id", "#1", "#2", "#3")] == [["1"], ["1"], ["2"], []]
         assert [found(text=text) for text in ("Duplicate rows in gold (confirmed)", "bronze")] == [["1"], ["2"]]
+        assert [found(text=text) for text in ("3 RESULTS, 100%", "3 results, 1%")] == [["1"], []]
         assert found(kind="job") == ["2"]
         totals = [server.api("runs", **each)["total"] for each in ({"text": "NIGHT"}, {"text": "x"}, {"failed": True})]
         assert totals == [10, 0, 1]

@@ -47,7 +47,10 @@ def print_status(status: Status, now: datetime, *, everything: bool) -> None:
                 break
             lines += block
         for text in lines:
-            screen.print(text, no_wrap=not everything, overflow="fold" if everything else "ellipsis")
+            if screen.is_terminal and not everything:
+                screen.print(text, no_wrap=True, overflow="ellipsis")
+            else:
+                screen.print(text, soft_wrap=True)
         if counts := _counts(scope, now):
             screen.print(line((f"{chr(10) * bool(scope.incidents)}{counts}", "dim")))
         for text in _notices(scope):

@@ -50,7 +50,8 @@ def query_of(probe: Probe, symptom: Symptom, among: str = "") -> str:
     if symptom.kind is not Kind.DUPLICATE:
         return f"SELECT *\n{rows}"
     key = ", ".join(probe.column(symptom.node, name) for name in symptom.columns)
-    counted = f"SELECT t.*, COUNT(*) OVER (PARTITION BY {key}) AS copies\n{rows}".replace("\nFROM", "\n  FROM", 1)
+    indented = rows.replace(" AS t\nWHERE", " AS t\n  WHERE", 1)
+    counted = f"SELECT t.*, COUNT(*) OVER (PARTITION BY {key}) AS copies\n  {indented}"
     return f"SELECT *\nFROM (\n  {counted}\n) AS t\nWHERE copies > 1\nORDER BY {key}"
 
 

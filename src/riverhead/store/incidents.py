@@ -15,7 +15,7 @@ from riverhead.domain.pages import Page, Paging
 from riverhead.store.checks import CHECK_ID, CHECK_NAME, NAMED_FINDINGS
 from riverhead.store.resources import resource_keys
 from riverhead.store.rows import batches, fetch, insert_in_scope, insert_new_rows, insert_rows, paged, update_rows
-from riverhead.store.schema import checks, findings, incidents, outbox, resources, timeline
+from riverhead.store.schema import checks, findings, incidents, outbox, resources, results, timeline
 
 _COLUMNS = [resources.c.public_id if name == "root" else incidents.c[name] for name in Incident.__struct_fields__]
 
@@ -80,7 +80,7 @@ def feed_page(
 
 
 def _mentions(text: str, roots: Sequence[str], of_findings: "Select[Any]") -> ColumnElement[bool]:
-    """Return the condition that an incident has this number, or this text in its title, reasons, root or checks."""
+    """Return the condition for an incident's number, or for a text in its title, reasons, root, checks or errors."""
     if re.fullmatch(r"#[0-9]{1,18}", text):
         return incidents.c.id == int(text[1:])
 
@@ -93,7 +93,7 @@ def _mentions(text: str, roots: Sequence[str], of_findings: "Select[Any]") -> Co
         select(resources.c.id)
         .where(resources.c.id == incidents.c.root_id, in_any(*names) | resources.c.public_id.in_(roots))
         .exists(),
-        incidents.c.id.in_(of_findings.where(in_any(CHECK_ID, CHECK_NAME, *names))),
+        incidents.c.id.in_(of_findings.where(in_any(CHECK_ID, CHECK_NAME, results.c.message, *names))),
         incidents.c.id == (int(text) if re.fullmatch(r"[0-9]{1,18}", text) else 0),
     )
 

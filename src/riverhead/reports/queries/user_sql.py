@@ -83,7 +83,7 @@ def _run_on_sqlite(file: Path, query: str, timeout: float) -> _DriverRows:
         code = getattr(error, "sqlite_errorcode", None)  # errors that the driver raises itself have no code
         hint = f" ({_ONLY_SELECT})" if isinstance(error, sqlite3.ProgrammingError) else ""
         known = {sqlite3.SQLITE_TOOBIG: _TOO_BIG, sqlite3.SQLITE_AUTH: _ONLY_SELECT}
-        raise RiverheadError(known.get(code or 0, f"the query failed: {error}{hint}")) from None
+        raise RiverheadError(known.get(code or 0, _failure(f"{error}{hint}"))) from None
 
 
 def _authorize(action: int, name: str | None, *_: object) -> int:
@@ -122,7 +122,11 @@ def _run_on_postgres(store: Store, query: str, timeout: float) -> _DriverRows:
         except psycopg.Error as error:
             cause = error.diag.message_primary or str(error)
             hint = f" ({_ONLY_SELECT})" if isinstance(error, psycopg.errors.SyntaxError) else ""
-            raise RiverheadError(_TOO_BIG if _TOO_BIG_MARKER in cause else f"the query failed: {cause}{hint}") from None
+            raise RiverheadError(_TOO_BIG if _TOO_BIG_MARKER in cause else _failure(f"{cause}{hint}")) from None
+
+
+def _failure(cause: str) -> str:
+    return f"the query failed: {cause}. The tables are listed in docs/sql-tables.md"
 
 
 def _with_size_check(query: str) -> str:
