@@ -53,6 +53,14 @@ def test_a_failure_caps_its_score_and_the_projects_and_lowers_those_downstream(s
     assert scores(shop.nights([3]))["gold"] == 100
 
 
+@pytest.mark.parametrize(("failing", "status"), [("gold", "error"), ("unique_gold_id", "fail")])
+def test_a_resolve_by_hand_leaves_the_cap_of_a_failing_check(shop, failing, status):
+    shop.nights([0]).nights([1], {failing: status}, only=[failing])
+    cli("incidents", "resolve", "1")
+    assert scores(shop)["gold"] == 49
+    assert scores(shop.nights([2]))["gold"] == 100
+
+
 def test_a_late_or_slow_job_is_scored_as_any_other_resource(shop):
     shop.nights(range(-8, 0)).nights([0], {name: {"seconds": 200} for name in ("bronze", "silver", "gold")})
     assert 49 < scores(shop)["nightly"] <= 79

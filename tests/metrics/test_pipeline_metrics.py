@@ -192,7 +192,7 @@ def test_every_metric_has_one_detail_view(shop):
     shop.nights([0], {"gold": SLOW})
     [detail] = cli_json("metrics", "show", "gold:execution_time")
     assert (detail["status"], detail["summary"]["generated"], detail["incident"]) == ("warn", False, "1")
-    assert "how long it takes to build" in detail["summary"]["text"]
+    assert "how long it takes to build. At 20" in detail["summary"]["text"]
     spread, [anomaly] = detail["distribution"], detail["anomalies"]
     assert (sum(spread["current"]) in (7, 8), sum(spread["current"] + spread["baseline"])) == (True, 22)
     assert spread["outlier_percent"] == round(100 / sum(spread["current"]), 1)

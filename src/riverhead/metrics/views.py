@@ -189,7 +189,7 @@ def _view(scope: Scope, row: SeriesState, timezone: str) -> MetricView:
         incident=str(row.incident_id) if row.incident_id and point.is_bad else None,
         project=scope.project,
         environment=scope.environment,
-        start=point.start,
+        start=point.start if row.slicing_digest else None,  # a pipeline metric has no buckets
         timezone=timezone,
         monitor=row.monitor,
     )

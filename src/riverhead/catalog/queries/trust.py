@@ -97,8 +97,8 @@ def _check_statuses(
 ) -> Iterator[tuple[int, list[str], CheckStatus]]:
     """Yield the checks that are failing or whose last decisive result was a pass, each with its vertex and columns."""
     active = (findings.c.scope_id == scope_id) & (findings.c.check_id == checks.c.id) & findings.c.ended_at.is_(None)
-    # A resolve by hand does not make a test pass.
-    is_bad = checks.c.latest_outcome.in_([each for each in Outcome if each.is_bad]) & checks.c.kind.in_(_DATA_CHECKS)
+    # A resolve by hand does not make a test pass, or a model build.
+    is_bad = checks.c.latest_outcome.in_([each for each in Outcome if each.is_bad]) & (checks.c.kind != CheckKind.JOB)
     still_bad = case((is_bad & checks.c.metric.is_(None), checks.c.latest_outcome))
     query = select(
         VERTEX,
