@@ -56,7 +56,7 @@ def test_a_message_leads_with_the_cause_and_is_enough_to_act_on(alerting):
     assert alert.title == "Duplicate rows in orders"
     expected = [
         *("failed on orders itself", "unique_orders_id: Got 3 results — One row an order.", "1 exposure: board"),
-        *("dbt skipped 1 model", "sales@example.com", "@audit", "dbt build --select orders+"),
+        *("dbt skipped 1 model", "sales@example.com", "@audit", "dbt build --select source:raw.raw_orders+"),
         "https://riverhead.example.com/incidents/1",
     ]
     places = [alert.text.index(text) for text in expected]

@@ -57,8 +57,10 @@ def test_a_failure_caps_its_score_and_the_projects_and_lowers_those_downstream(s
 def test_a_resolve_by_hand_leaves_the_cap_of_a_failing_check(shop, failing, status):
     shop.nights([0]).nights([1], {failing: status}, only=[failing])
     cli("incidents", "resolve", "1")
-    assert scores(shop)["gold"] == 49
+    assert (scores(shop)["gold"], shop.riverhead.status().scopes[0].trust_score) == (49, 49)
+    assert "no active incidents, trust 49" in cli("status").stdout
     assert scores(shop.nights([2]))["gold"] == 100
+    assert "nothing failing, trust 8" in cli("status").stdout
 
 
 def test_a_late_or_slow_job_is_scored_as_any_other_resource(shop):

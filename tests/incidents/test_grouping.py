@@ -67,6 +67,7 @@ def test_orphan_keys_name_the_source_that_may_have_lost_their_rows(local):
         "No code change explains the failure, so look first at the source raw.raw_loans.",
         "Rows missing from the source raw.raw_members could also explain the failure.",
     )
+    assert "--select source:raw.raw_loans+ source:raw.raw_members+" in cli_json("incidents", "show", "1")[0]["command"]
 
 
 def test_a_table_that_shrank_tells_lost_parents_from_wrong_keys(local):

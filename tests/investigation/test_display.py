@@ -41,7 +41,7 @@ def test_the_terminal_shows_the_trail_the_segment_and_one_query(investigate):
     shown = cli("incidents", "show", 1).stdout
     assert "Cause (confirmed): source." in shown and shown.count("were loaded twice") == 1
     assert re.search(r"raw\.raw_orders +148 bad rows since .* UTC\n +→ orders +296 bad rows\n", shown)
-    assert "status = 'paid' has 100% of the bad rows and 16% of the good rows" in shown
+    assert "status = 'paid' has 100% of the bad rows and 16% of the same load's good rows" in shown
     assert indent(QUERY, "    ") in shown and "count(*)" not in shown and "SQL for all failing rows" not in shown
     assert all(HEADING in cli(*command).stdout for command in (["incidents", "list"], ["status"]))
     [listed] = cli_json("incidents", "list")
@@ -83,7 +83,7 @@ def test_the_page_draws_the_trail_and_the_shares(investigate):
     investigate()
     markup, text = page_of_incident()
     assert "Root cause confirmed" in text and text.count("were loaded twice") == 1
-    assert "status = 'paid' Of the bad rows 100% Of the good rows 16%" in text
+    assert "status = 'paid' Of the bad rows 100% Of the same load's good rows 16%" in text
     assert "Trail raw.raw_orders 148 bad rows orders 296 bad rows" in text
     assert "source · root cause 148 bad rows" in text and "model · failing 296 bad rows" in text
     assert markup.count('<path class="taken"') == 1  # the edge to revenue is not on the trail

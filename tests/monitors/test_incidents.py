@@ -108,6 +108,24 @@ def test_a_finding_that_ends_says_whether_its_bucket_was_repaired(shop, reloaded
     assert ("not been repaired" in cli("incidents", "show", 1).stdout) == (recovery == "moved_on")
 
 
+@pytest.mark.parametrize("is_rebuilt", [False, True])
+def test_the_alert_of_a_repair_names_the_tables_that_still_hold_the_bad_load(shop, receiver, is_rebuilt):
+    shop.settings(alerts={"channels": {"slack": receiver.channel("slack")}})
+    shop.table("orders", "volume").load("orders", HISTORY)
+    shop.model("staged", "select * from {orders}", config={"materialized": "view"})
+    shop.model("mart", "select * from {staged}", config={"materialized": "table"})
+    shop.riverhead.ingest(shop.build(hour=20))
+    shop.monitor(1)
+    shop.load("orders", [0, 1, 2])
+    if is_rebuilt:
+        shop.riverhead.ingest(shop.build(hour=68))
+    shop.monitor(3)
+    resolved = str(receiver.got["slack"][-1])
+    assert "has been repaired" in resolved
+    assert ("until you rebuild them: mart." in resolved) != is_rebuilt
+    assert ("--select source:raw.orders+" in resolved) != is_rebuilt
+
+
 @pytest.mark.parametrize("repaired", [["a"], ["b"], ["a", "b"]])
 def test_the_alert_of_a_recovery_says_repaired_only_if_all_was(shop, receiver, repaired):
     shop.settings(alerts={"channels": {"slack": receiver.channel("slack")}})

@@ -101,7 +101,8 @@ class AlertPlanner:
             message, investigation = self._writer.call_to_action(alert, facts), facts.investigation
         else:
             actors = [line.actor for line in incidents.timeline_of(self._db, incident.id) if line.kind == alert.event]
-            message = self._writer.status_change(alert, {each.recovery for each in view.findings}, actors)
+            recoveries = {each.recovery for each in view.findings}
+            message = self._writer.status_change(alert, recoveries, actors, lambda: self._context.facts(incident))
         return with_data(message, incident=view, investigation=investigation, url=message.link)
 
     def _save_audience(self, alert: DueAlert) -> int:

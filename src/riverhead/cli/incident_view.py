@@ -82,7 +82,7 @@ def _trail(found: Investigation) -> Iterator[Text | str]:
         yield line(f"    {'  ' if is_origin else '→ '}{one_line(table.name):{width}}  {one_line(facts)}".rstrip())
     if found.segment and found.bad_share is not None and found.good_share is not None:
         bad, good = map(investigated.share_text, (found.bad_share, found.good_share))
-        shares = f"{bad} of the {investigated.row_noun(found)}s and {good} of the good rows"
+        shares = f"{bad} of the {investigated.row_noun(found)}s and {good} of the {investigated.good_rows(found)}"
         yield f"The segment {investigated.segment_text(found.segment)} has {shares}."
     elif found.segment:
         yield f"The segment is {investigated.segment_text(found.segment)}."
@@ -154,7 +154,7 @@ def _affected(incident: IncidentDetail) -> Iterator[Text | str]:
     by_owner: dict[tuple[str, ...], list[str]] = {}
     for resource in incident.affected:
         if resource.type != "exposure":
-            by_owner.setdefault(resource.owners, []).append(resource.name)
+            by_owner.setdefault(resource.owners, []).append("metric " * (resource.type == "metric") + resource.name)
     for owners, names in list(by_owner.items())[:_MAX_LISTED]:
         yield (f"{join_some(names, _MAX_LISTED)} ({', '.join(owners) or 'no owner'})")
     if incident.skipped:

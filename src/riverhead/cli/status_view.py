@@ -65,6 +65,8 @@ def _headline(scope: ScopeStatus, now: datetime) -> Iterator[Text]:
     serious = not scope.is_healthy
     was_failing = any("imported" in each.outcomes for each in scope.checks)
     verdict = ("no incidents yet", "bold") if was_failing else ("nothing failing", "bold green")
+    if any("resolved" in each.outcomes for each in scope.checks):
+        verdict = ("no active incidents", "bold")
     if scope.incidents:
         verdict = (plural(len(scope.incidents), "incident"), "bold red" if serious else "bold yellow")
     elif scope.overdue:

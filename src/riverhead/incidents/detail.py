@@ -17,7 +17,7 @@ from riverhead.domain.incidents import Event, Incident
 from riverhead.domain.investigations import Investigation
 from riverhead.domain.runs import Outcome
 from riverhead.domain.scopes import Scope
-from riverhead.incidents.core.explanations import explain
+from riverhead.incidents.core.explanations import explain, suspected_sources
 from riverhead.incidents.core.groups import main_group
 from riverhead.incidents.core.proofs import investigation_of
 from riverhead.incidents.queries.changes import load_changes
@@ -127,6 +127,11 @@ class DetailLoader:
         if not target and view.root in project.job_names:  # a late job has no run of its own to show
             target = job_runs.last_target(db, scope.id, view.root)
         target = target or usual_target(scope)
+        findings = findings_of_incident(db, incident.id, project.new_ids)
+        if not (view.confirmed or incident.root_chosen) and (diagnosed := [each for each in findings if each.suspects]):
+            # A repair of one of these would not reach the root through the tables between.
+            group = main_group(diagnosed, incident.root)
+            origins = (suspected_sources(group, project.nodes) if group.cause.node == view.root else []) or origins
         rerun = rerun_command(run.command_line, target) if run and run.command_line else None
         rebuild = rebuild_command(view, project, origins, target) if origins else rerun
         command = " && ".join(filter(None, [rebuild, monitor_command(view, target)])) or None
@@ -146,7 +151,7 @@ class DetailLoader:
             root_chosen=incident.root_chosen,
             advice=tuple(rebuild_advice(view, project, origins)),
             queries=tuple(queries_of_incident(db, incident.id)),
-            investigation=investigation_of(findings_of_incident(db, incident.id, project.new_ids), incident.root),
+            investigation=investigation_of(findings, incident.root),
         )
 
     def reasons_without_messages(self, view: IncidentView) -> tuple[str, ...]:

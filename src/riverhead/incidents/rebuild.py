@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from riverhead.domain.definitions import ProjectNode
 from riverhead.domain.findings import CheckKind
 from riverhead.domain.formats import join_some
+from riverhead.domain.monitors import Recovery
 from riverhead.domain.pipeline import JOB_LATENESS, metric_id
 from riverhead.domain.runs import Outcome
 from riverhead.domain.scopes import Scope
@@ -63,6 +64,8 @@ def rebuild_advice(view: IncidentView, project: ProjectIndex, origins: list[str]
     if jobs := {each.resource for each in active if _is_job_finding(each)}:
         names = join_some(sorted(project.job_names.get(job, job) for job in jobs))
         yield f"This incident stays open until the job {names} runs again, or until you resolve it."
+    if outdated := _built_before_repair(view, project):
+        yield f"Tables that were built before the repair stay wrong until you rebuild them: {join_some(outdated)}."
     with_bad_rows = [
         each.resource for each in active if each.check.startswith("test.") and each.outcome != Outcome.ERROR
     ]
@@ -71,6 +74,20 @@ def rebuild_advice(view: IncidentView, project: ProjectIndex, origins: list[str]
     # A full refresh can be expensive, and can lose rows that the source no longer has, so it is not in the command.
     if incremental := sorted(node.label for node in nodes if node.materialization == "incremental"):
         yield f"Incremental models keep old bad rows, so you may need --full-refresh for {join_some(incremental)}."
+
+
+def _built_before_repair(view: IncidentView, project: ProjectIndex) -> list[str]:
+    """Return the tables downstream of repaired data that have not been built since it was last seen to be bad."""
+    repaired = [finding for finding in view.findings if finding.recovery == Recovery.REPAIRED]
+    built_at = project.build_times() if repaired else {}
+    return sorted(
+        {
+            project.nodes[key].label
+            for finding in repaired
+            for key in project.graph.downstream([finding.resource]).keys() & built_at.keys() & project.nodes.keys()
+            if key != finding.resource and project.nodes[key].holds_rows and built_at[key] <= finding.last_seen_at
+        }
+    )
 
 
 def _is_job_finding(finding: FindingView) -> bool:

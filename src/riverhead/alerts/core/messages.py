@@ -71,7 +71,13 @@ class MessageWriter(NamedTuple):
         message = self._incident_message(alert, list(_action_parts(alert, facts)), mentions, facts.log_url)
         return replace(message, title=message.title + CONFIRMED_NOTE * facts.is_confirmed)
 
-    def status_change(self, alert: DueAlert, recoveries: Collection[str | None], actors: Sequence[str]) -> Message:
+    def status_change(
+        self,
+        alert: DueAlert,
+        recoveries: Collection[str | None],
+        actors: Sequence[str],
+        facts: Callable[[], IncidentFacts],
+    ) -> Message:
         """Write that an incident was acknowledged, merged or resolved. `actors` did so by hand, the latest last."""
         state, incident = alert.routed.state, alert.routed.state.incident
         age = duration(((incident.resolved_at or self.now) - incident.opened_at).total_seconds())
@@ -87,7 +93,10 @@ class MessageWriter(NamedTuple):
             actor = actors[-1] if actors else "Someone"
             how = f": {RECOVERY_TEXTS[Recovery.ACCEPTED]}" if Recovery.ACCEPTED in recoveries else ""
             lines = [f"{actor} {alert.event} this incident" + (f" after {age}{how}." if incident.resolved_at else ".")]
-        return self._incident_message(alert, [MessagePart("", "\n".join(map(_line, lines)))])
+        to_do = []
+        if alert.event is AlertEvent.RESOLVED and Recovery.REPAIRED in recoveries and (left := facts()).advice:
+            lines, to_do = [*lines, *left.advice], [_code("To rebuild them, run", left.command)]
+        return self._incident_message(alert, [MessagePart("", "\n".join(map(_line, lines))), *to_do])
 
     def flood_summary(self, alerts: Sequence[DueAlert]) -> Message:
         """Write one message that lists the alerts beyond the flood limit."""

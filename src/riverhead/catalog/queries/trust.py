@@ -17,6 +17,7 @@ from riverhead.domain.resources import COLUMN_TYPES, Trust, name_key
 from riverhead.domain.runs import Outcome
 from riverhead.lineage.graph import reachable
 from riverhead.monitor_types.registry import MONITOR_TYPES
+from riverhead.store import dismissed
 from riverhead.store.checks import CHECK_NAME, MONITOR_JOIN
 from riverhead.store.functions import json_member
 from riverhead.store.nodes import IN_PROJECT
@@ -45,6 +46,8 @@ _PLACE = (
     case((resources.c.type.in_(COLUMN_TYPES), resources.c.name_key), else_=""),
 )
 _PRESENT = resources.c.last_seen_at.is_(None) | (resources.c.type == "job")
+# A resolve by hand does not make a test pass, or a model build. But it is how a job is retired.
+_OUTLASTS_A_RESOLVE = (checks.c.kind != CheckKind.JOB) & checks.c.metric.is_(None)
 _MAX_IN_REACH = 2_000
 ENTRY_INCIDENT = json_member(attachments.c.entry, "incident_id")
 
@@ -73,7 +76,10 @@ def _project_score(db: Connection, scope_id: int) -> dict[int | None, Trust]:
     tables = tables.where(
         resources.c.scope_id == scope_id, resources.c.twin_id.is_(None), resources.c.parent_id.is_(None)
     )
-    failing = select(findings.c.outcome).filter_by(scope_id=scope_id, ended_at=None).distinct()
+    active = select(findings.c.outcome).filter_by(scope_id=scope_id, ended_at=None)
+    failing = active.union(
+        dismissed.in_scopes([scope_id]).with_only_columns(findings.c.outcome).where(_OUTLASTS_A_RESOLVE)
+    )
     scores = list(map(tuple, fetch(db, tables)))
     return {None: trust_of_project(scores, map(Outcome, db.scalars(failing)))} if scores else {}
 
@@ -97,9 +103,8 @@ def _check_statuses(
 ) -> Iterator[tuple[int, list[str], CheckStatus]]:
     """Yield the checks that are failing or whose last decisive result was a pass, each with its vertex and columns."""
     active = (findings.c.scope_id == scope_id) & (findings.c.check_id == checks.c.id) & findings.c.ended_at.is_(None)
-    # A resolve by hand does not make a test pass, or a model build.
-    is_bad = checks.c.latest_outcome.in_([each for each in Outcome if each.is_bad]) & (checks.c.kind != CheckKind.JOB)
-    still_bad = case((is_bad & checks.c.metric.is_(None), checks.c.latest_outcome))
+    is_bad = checks.c.latest_outcome.in_([each for each in Outcome if each.is_bad])
+    still_bad = case((is_bad & _OUTLASTS_A_RESOLVE, checks.c.latest_outcome))
     query = select(
         VERTEX,
         func.coalesce(definitions.c.column_name, monitors.c.column_name),

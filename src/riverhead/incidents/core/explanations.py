@@ -143,11 +143,11 @@ def _source_reasons(group: Group, nodes: Mapping[str, ProjectNode]) -> Iterator[
     is_bad_data = cause.aspect is Aspect.CHANGE and all(member.kind != CheckKind.RUN for member in group.members)
     if is_bad_data and (rivals := sorted({nodes[rival.node].label for rival in rival_sources(group, nodes)})):
         yield f"Bad data in {join_some(rivals)} could also explain the failure."
-    if sources := _possible_sources(group, nodes, cause.aspect):
+    if sources := sorted(nodes[key].label for key in _possible_sources(group, nodes, cause.aspect)):
         is_edited = any(s.aspect is Aspect.CHANGE for member in group.members for s in member.suspects)
         start = "Look" if is_edited else "No code change explains the failure, so look"
         yield f"{start} first at the source {join_some(sources)}."
-    if cause.aspect is Aspect.VALUES and (incomplete := _possible_sources(group, nodes, Aspect.MISSING_ROWS)):
+    if incomplete := sorted(nodes[key].label for key in _incomplete_sources(group, nodes)):
         yield f"Rows missing from the source {join_some(incomplete)} could also explain the failure."
 
 
@@ -254,11 +254,20 @@ def _link_reason(cause: Suspect, others: list[GroupedFinding], label: str, *, mo
     return f"{count} {'is' if len(others) == 1 else 'are'} downstream of {what}.{through}{meeting}"
 
 
-def _possible_sources(group: Group, nodes: Mapping[str, ProjectNode], aspect: Aspect) -> list[str]:
+def suspected_sources(group: Group, nodes: Mapping[str, ProjectNode]) -> list[str]:
+    """Return the sources that the reasons tell a person to look at."""
+    return sorted(_possible_sources(group, nodes, group.cause.aspect) | _incomplete_sources(group, nodes))
+
+
+def _incomplete_sources(group: Group, nodes: Mapping[str, ProjectNode]) -> set[str]:
+    return _possible_sources(group, nodes, Aspect.MISSING_ROWS) if group.cause.aspect is Aspect.VALUES else set()
+
+
+def _possible_sources(group: Group, nodes: Mapping[str, ProjectNode], aspect: Aspect) -> set[str]:
     """Return the sources that would explain the findings as well as the root does, if only they had a check."""
     cause = group.cause
     if cause.aspect not in DATA_ASPECTS or (cause.node in nodes and nodes[cause.node].type == "source"):
-        return []
+        return set()
     keys = set(group.suspects)
     for member in group.members:
         link = next((suspect.link for suspect in member.suspects if suspect.key == cause.key), cause.link)
@@ -266,4 +275,4 @@ def _possible_sources(group: Group, nodes: Mapping[str, ProjectNode], aspect: As
             link = max(link, costs.PLAUSIBLE)
         keys -= {suspect.key for suspect in member.suspects if suspect.link > link}
     similar = (group.suspects[key] for key in keys if group.suspects[key].aspect is aspect)
-    return sorted({nodes[s.node].label for s in similar if s.node in nodes and nodes[s.node].type == "source"})
+    return {s.node for s in similar if s.node in nodes and nodes[s.node].type == "source"}

@@ -37,6 +37,11 @@ def trail_of(investigation: Investigation | None) -> list[TrailTable]:
     ]
 
 
+def good_rows(found: Investigation) -> str:
+    """Name what the bad rows were compared with, which in a table with dates is only the rest of their load."""
+    return "same load's good rows" if found.since else "good rows"
+
+
 def row_noun(investigation: Investigation) -> str:
     return "missing row" if investigation.trouble in (Trouble.MISSING_ROWS, Trouble.NO_LOAD) else "bad row"
 
