@@ -153,11 +153,13 @@ def last_results(
     later, earliest = results.alias("later"), literal(since or EVER_SINCE, Micros())
     first = select(later.c.at).where(later.c.check_id == checks.c.id, later.c.at >= earliest).correlate(checks)
     start = func.coalesce(first.order_by(later.c.at.desc()).offset(limit - 1).limit(1).scalar_subquery(), earliest)
-    query = select(checks.c.id, *results.c["outcome", "execution_time"])
-    query = query.select_from(checks.join(results, (results.c.check_id == checks.c.id) & (results.c.at >= start)))
     found = defaultdict(list)
     for batch in batches(keys):
-        for key, outcome, seconds in fetch(db, query.where(checks.c.id.in_(batch)).order_by(checks.c.id, results.c.at)):
+        # Without the limit, Postgres may look for a check's start again for each of its results.
+        starts = select(checks.c.id, start.label("at")).where(checks.c.id.in_(batch)).limit(len(batch)).subquery()
+        recent = starts.join(results, (results.c.check_id == starts.c.id) & (results.c.at >= starts.c.at))
+        query = select(starts.c.id, *results.c["outcome", "execution_time"]).select_from(recent)
+        for key, outcome, seconds in fetch(db, query.order_by(starts.c.id, results.c.at)):
             found[key].append((outcome, seconds))
     return found
 
