@@ -49,7 +49,7 @@ def main():
         project = make_project(Path(scratch) / "project")
         file, sizes = project / ".riverhead" / "store.db", []
         for _ in range(2):
-            add_history(project, options.history_days)
+            add_history(project, file, options.history_days)
             sizes.append(file.stat().st_size)
         print(f"A full build adds {(sizes[1] - sizes[0]) / options.history_days / MIB:.2f} MiB to the store.")
         print("| store | `run` adds, with a file | with a bucket | `status`, with a file | with a bucket |")

@@ -27,9 +27,9 @@ def longest_wait(location, pruning):
     return longest
 
 
-def run(location, *words):
+def run(location, *words, allowed=(0,)):
     before = sum(os.times()[2:4])
-    usage = measure([RIVERHEAD, *words], tempfile.gettempdir(), RIVERHEAD_STORE=location)
+    usage = measure([RIVERHEAD, *words], tempfile.gettempdir(), allowed, RIVERHEAD_STORE=location)
     return f"{usage.seconds:.0f} s | {sum(os.times()[2:4]) - before:.0f} s | {usage.megabytes:.0f} MB"
 
 
@@ -49,7 +49,7 @@ def main():
         stores = {"SQLite": f"{scratch}/store.db"} | ({"Postgres": options.postgres} if options.postgres else {})
         for kind, store in stores.items():
             print(f"| store copy | {kind} | {run(store, 'store', 'copy', history, store)} | {size(store)} |")
-            print(f"| doctor | {kind} | {run(store, 'doctor')} | |")
+            print(f"| doctor | {kind} | {run(store, 'doctor', allowed=(0, 1))} | |")  # the job may be overdue by now
             print(f"| prune --dry-run | {kind} | {run(store, 'prune', '--days', '7', '--dry-run')} | |")
             pruning = pool.submit(run, store, "prune", "--days", "7")
             wait = f"a writer waited at most {longest_wait(store, pruning):.1f} s"
