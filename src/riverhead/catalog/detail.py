@@ -18,7 +18,7 @@ class ResourceDetail(ResourceView, frozen=True):
     columns: list[ResourceView]
     checks: list[ResourceCheck]
     upstream_incidents: list[AttachedIncident]
-    still_failing_upstream: list[str]  # resources whose checks have not passed since a resolve by hand
+    still_failing_upstream: tuple[str, ...] = ()  # resources whose checks have not passed since a resolve by hand
 
 
 def show_resource(context: Context, name: str) -> list[ResourceDetail]:
@@ -38,6 +38,7 @@ def _detail(finder: Finder, row: ResourceRow) -> ResourceDetail:
     is_upstream = Related("downstream", compare("id", table))
     above = And((Compare(BY_NAME["has_active_incident"], "=", True), is_upstream))
     failing = dismissed.resources_in(finder.db, row.scope_id)
+    upstream = finder.rows(is_upstream) if failing else ()
     entries: dict[tuple[str, str], AttachedIncident] = {}
     place = (view.database, view.schema, view.object_name)
     for resource in finder.views(finder.rows(above)):
@@ -58,5 +59,5 @@ def _detail(finder: Finder, row: ResourceRow) -> ResourceDetail:
         ],
         checks=checks_on(finder.db, row.scope_id, table, view.name if view.parent else None),
         upstream_incidents=list(entries.values()),
-        still_failing_upstream=[r.public_id for r in finder.rows(is_upstream) if r.id in failing] if failing else [],
+        still_failing_upstream=tuple(each.public_id for each in upstream if each.id in failing),
     )

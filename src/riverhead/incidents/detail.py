@@ -129,9 +129,11 @@ class DetailLoader:
         target = target or usual_target(scope)
         findings = findings_of_incident(db, incident.id, project.new_ids)
         if not (view.confirmed or incident.root_chosen) and (diagnosed := [each for each in findings if each.suspects]):
-            # A repair of one of these would not reach the root through the tables between.
+            # If a source is what gets repaired, the tables between it and the root must be rebuilt too.
             group = main_group(diagnosed, incident.root)
-            origins = (suspected_sources(group, project.nodes) if group.cause.node == view.root else []) or origins
+            sources = suspected_sources(group, project.nodes) if group.cause.node == view.root else []
+            below = project.graph.downstream(sources)
+            origins = [*sources, *(origin for origin in origins if origin not in below)]
         rerun = rerun_command(run.command_line, target) if run and run.command_line else None
         rebuild = rebuild_command(view, project, origins, target) if origins else rerun
         command = " && ".join(filter(None, [rebuild, monitor_command(view, target)])) or None
