@@ -10,7 +10,7 @@ from benchmarks.harness import RIVERHEAD, measure, new_store
 
 PARSE = "import json, pathlib, sys; [json.loads(f.read_bytes()) for f in pathlib.Path(sys.argv[1]).iterdir()]"
 # Pipeline metrics are put off in a store's first runs, so only the last step is a usual day.
-STEPS = [("first", -9), ("same files again", -9), ("next day's run", -8), *((None, day) for day in range(-7, 0))]
+STEPS = [("first", -9), ("same files again", None), ("next day's run", -8), *((None, day) for day in range(-7, 0))]
 STEPS += [("tenth day's run", 0)]
 
 
@@ -29,8 +29,10 @@ def main():
     options = parser.parse_args()
     print("| files | step | time | memory | time / json.loads |")
     with tempfile.TemporaryDirectory() as name, new_store(Path(name), options.postgres) as store:
+        folder = Path(name, "run")
         for step, day in STEPS:
-            folder = workload(options.work or Path(name), Path(name, "run"), copies=options.copies, day=day)
+            if day is not None:  # each workload is a new invocation
+                workload(options.work or Path(name), folder, copies=options.copies, day=day)
             used = measure([RIVERHEAD, "ingest", folder], name, RIVERHEAD_STORE=store)
             if step:
                 size = sum(file.stat().st_size for file in folder.iterdir()) / 1e6
